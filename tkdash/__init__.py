@@ -1,0 +1,7 @@
+"""Process monitoring with kernel PLS and PCA. docs/python.md is the reference."""
+
+from tkdash.errors import InputError
+from tkdash.modeling.fitting import fit
+from tkdash.modeling.model import Model, load
+
+__all__ = ["InputError", "Model", "fit", "load"]

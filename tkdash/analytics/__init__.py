@@ -1,0 +1,1 @@
+"""The mathematics, on arrays. docs/methods.md states the formulas."""

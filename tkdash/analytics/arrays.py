@@ -1,0 +1,22 @@
+"""Array types and row chunking."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+CHUNK_ROWS = 1024
+"""Keeps a chunk's kernel values in the processor's cache."""
+
+
+def chunks(stop: int, start: int = 0) -> Iterator[slice]:
+    for first in range(start, stop, CHUNK_ROWS):
+        yield slice(first, min(first + CHUNK_ROWS, stop))
+
+
+def row_dot(left: Array, right: Array) -> Array:
+    products: Array = np.einsum("ij,ij->i", left, right)
+    return products

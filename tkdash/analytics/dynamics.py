@@ -1,0 +1,77 @@
+"""How far each row lies from what the row before it predicts."""
+
+import numpy as np
+from msgspec import Struct
+from scipy.ndimage import maximum_filter1d, median_filter
+
+from tkdash.analytics.arrays import Array, Mask, chunks, row_dot
+from tkdash.analytics.moments import Moments, sum_in_blocks
+from tkdash.analytics.scaling import fill_missing
+
+_RIDGE = 1e-3
+# No tag is trusted to be predictable to better than 1% of its standard deviation.
+_ERROR_FLOOR = 1e-4
+_ONE_OFF_RATIO = 10
+
+
+class Dynamics(Struct, frozen=True):
+    """A ridge regression on one lag, acting on pairs [row | previous row]."""
+
+    mean: Array
+    whitener: Array
+    precision: Array
+
+    def errors(self, pairs: Array) -> Array:
+        """Whitened prediction errors. NaN stands for a reading that is not known."""
+        centred = pairs - self.mean
+        fill_missing(centred, np.isnan(centred), self.precision)
+        return centred @ self.whitener
+
+
+def pair_with_previous(rows: Array, restart: Mask, before: Array) -> Array:
+    """[row | previous row], where `before` precedes the first row and nothing precedes a restart."""
+    previous = np.vstack([before, rows[:-1]])[: len(rows)]
+    previous[restart] = np.nan
+    return np.hstack([rows, previous])
+
+
+def fit_dynamics(rows: Array, missing: Mask, restart: Mask) -> tuple[Dynamics, Array, Mask]:
+    """The model, each row's held-out errors, and the rows whose state recurs.
+
+    A state that the plant was in only once is unknown to the fit that holds it
+    out, but known to the final fit. Its held-out errors would inflate the limits.
+    """
+
+    def pairs(part: slice, *, filled: bool) -> Array:
+        span = np.arange(part.start - 1, part.stop)
+        known = rows[span] if filled else np.where(missing[span], np.nan, rows[span])
+        return pair_with_previous(known[1:], restart[part], known[0])
+
+    folds = sum_in_blocks(lambda part: pairs(part, filled=True), ~restart)
+    dynamics = _regress(folds.whole)
+    held_out, fitted = np.empty_like(rows), np.empty(len(rows))
+    for fold in folds.folds:
+        without = _regress(fold.training)
+        for chunk in chunks(fold.rows.stop, start=fold.rows.start):
+            known = pairs(chunk, filled=False)
+            held_out[chunk] = without.errors(known)
+            errors = dynamics.errors(known)
+            fitted[chunk] = row_dot(errors, errors)
+
+    optimism = median_filter((1 + row_dot(held_out, held_out)) / (1 + fitted), size=9)
+    one_off = maximum_filter1d(optimism, size=21) > _ONE_OFF_RATIO * np.median(optimism)
+    return dynamics, held_out, ~one_off if one_off.mean() < 0.5 else np.ones_like(one_off)
+
+
+def _regress(moments: Moments) -> Dynamics:
+    tags = len(moments.total) // 2
+    identity = np.eye(tags)
+    covariance = moments.scatter() / max(moments.count, 1)
+    previous_precision = np.linalg.inv(covariance[tags:, tags:] + _RIDGE * identity)
+    to_errors = np.vstack([identity, -previous_precision @ covariance[tags:, :tags]])
+    values, vectors = np.linalg.eigh(to_errors.T @ covariance @ to_errors + _ERROR_FLOOR * identity)
+    # The symmetric root keeps each column tied to its tag, whichever rows were fitted.
+    whitener = to_errors @ (vectors / np.sqrt(values)) @ vectors.T
+    precision = whitener @ whitener.T
+    precision[tags:, tags:] += previous_precision
+    return Dynamics(moments.mean, whitener, precision)

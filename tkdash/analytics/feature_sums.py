@@ -1,0 +1,56 @@
+"""A history seen through one basis: its sums, and its rows under fitted projections."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tkdash.analytics.arrays import Array, Mask, chunks
+from tkdash.analytics.history import History
+from tkdash.analytics.kernels import Basis
+from tkdash.analytics.moments import Folds, sum_in_blocks
+from tkdash.analytics.projection import Projection
+from tkdash.progress import Progress
+
+
+@dataclass(frozen=True)
+class FeatureSums:
+    history: History
+    basis: Basis
+    progress: Progress
+
+    @cached_property
+    def measured(self) -> Folds:
+        """Sums of [features | quality] over the rows that have quality."""
+        return self._sum(self.history.quality, self.history.measured)
+
+    @cached_property
+    def every_row(self) -> Folds:
+        """Sums that start with the features, over all rows."""
+        measured = self.history.measured
+        if measured.all():
+            return self.measured
+        return self._sum(self.history.quality[:, :0], np.ones_like(measured))
+
+    def project(self, pieces: list[tuple[slice, Projection]]) -> tuple[Array, Array]:
+        """The statistics and predictions of stretches of rows, each under its own projection."""
+        kernel, rows = self.basis.kernel, self.history.rows
+        statistics, predicted = [], []
+        for stretch, projection in pieces:
+            for chunk in chunks(stretch.stop, stretch.start):
+                self.progress(0.6 + 0.3 * chunk.stop / len(rows), "Checking on held-out time")
+                result = projection.apply(kernel.values(rows[chunk]), kernel.diagonal(rows[chunk]))
+                statistics.append(result.statistics)
+                predicted.append(result.predicted)
+        return np.vstack(statistics), np.vstack(predicted)
+
+    def _sum(self, quality: Array, usable: Mask) -> Folds:
+        rows, furthest = self.history.rows, 0
+
+        def vectors(part: slice) -> Array:
+            nonlocal furthest
+            furthest += part.stop - part.start
+            self.progress(0.15 + 0.4 * furthest / len(rows), "Learning normal operation")
+            return np.hstack([self.basis.features(rows[part]), quality[part]])
+
+        return sum_in_blocks(vectors, usable)

@@ -1,0 +1,35 @@
+"""The rows of normal operation that a fit learns from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.scaling import Scaling, fit_precision, fit_scaling
+
+
+@dataclass(frozen=True)
+class History:
+    rows: Array
+    """Standardised, with missing readings estimated."""
+    missing: Mask
+    quality: Array
+    """Standardised; NaN where it was not measured."""
+    restart: Mask
+    scaling: Scaling
+    quality_scaling: Scaling
+    precision: Array
+
+    @property
+    def measured(self) -> Mask:
+        """The rows that the papers' model is fitted on."""
+        return np.asarray(~np.isnan(self.quality).any(axis=1))
+
+
+def standardise_history(readings: Array, quality: Array, restart: Mask) -> History:
+    scaling, quality_scaling = fit_scaling(readings), fit_scaling(quality)
+    rows = scaling.standardise(readings)
+    missing = np.isnan(rows)
+    precision = fit_precision(rows, missing)
+    quality = quality_scaling.standardise(quality)
+    return History(rows, missing, quality, restart, scaling, quality_scaling, precision)

@@ -1,0 +1,77 @@
+"""Explicit features for standardised rows, so that each method is written once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec import Struct
+from scipy.linalg import lapack
+
+from tkdash.analytics.arrays import Array, row_dot
+
+EXACT_ROWS = 1000
+"""Up to here every training row is a landmark, which gives the papers' models exactly."""
+
+# A landmark closer than this to the span of the others would add only rounding error.
+_PIVOT_TOLERANCE = 1e-12
+
+
+class Linear(Struct, frozen=True, tag=True):
+    """The rows themselves."""
+
+    def values(self, rows: Array) -> Array:
+        return rows
+
+    def diagonal(self, rows: Array) -> Array:
+        return row_dot(rows, rows)
+
+
+class Gaussian(Struct, frozen=True, tag=True):
+    """k(x, l) = exp(-|x - l|² / width) for each landmark l."""
+
+    landmarks: Array
+    width: float
+
+    def values(self, rows: Array) -> Array:
+        exponent = (rows * (2 / self.width)) @ self.landmarks.T
+        exponent -= row_dot(rows, rows)[:, None] / self.width
+        exponent -= row_dot(self.landmarks, self.landmarks) / self.width
+        return np.exp(exponent, out=exponent)
+
+    def diagonal(self, rows: Array) -> Array:
+        return np.ones(len(rows))
+
+
+Kernel = Linear | Gaussian
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Orthonormal coordinates for the span of the landmarks in feature space."""
+
+    kernel: Kernel
+    whitener: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.whitener)
+
+    def features(self, rows: Array) -> Array:
+        return self.kernel.values(rows) @ self.whitener
+
+
+def linear_basis(rows: Array) -> Basis:
+    return Basis(Linear(), np.eye(rows.shape[1]))
+
+
+def gaussian_basis(rows: Array, width: float, landmarks: int | None = None) -> Basis:
+    """The Nyström basis on a seeded sample of rows, pruned by pivoted Cholesky."""
+    count, tags = rows.shape
+    if landmarks is None:
+        # A wide kernel is nearly linear, so it takes a landmark per tag before any curvature.
+        landmarks = count if count <= EXACT_ROWS else 300 + tags
+    if landmarks < count:
+        rows = rows[np.random.default_rng(0).choice(count, landmarks, replace=False)]
+    gram = Gaussian(rows, width).values(rows)
+    factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_PIVOT_TOLERANCE)
+    whitener, _ = lapack.dtrtri(np.triu(factor[:rank, :rank]))
+    return Basis(Gaussian(rows[pivots[:rank] - 1], width), whitener)

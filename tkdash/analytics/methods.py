@@ -1,0 +1,26 @@
+"""The table of methods."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    label: str
+    kernel: bool
+    supervised: bool
+    total: bool = False
+
+    @property
+    def statistics(self) -> tuple[str, ...]:
+        """A T² per subspace, then the residual."""
+        return ("Ty2", "To2", "Tr2", "Qr") if self.total else ("T2", "Q")
+
+
+METHODS = {
+    "tkpls": Method("T-KPLS", kernel=True, supervised=True, total=True),
+    "kpls": Method("KPLS", kernel=True, supervised=True),
+    "tpls": Method("T-PLS", kernel=False, supervised=True, total=True),
+    "pls": Method("PLS", kernel=False, supervised=True),
+    "kpca": Method("KPCA", kernel=True, supervised=False),
+    "pca": Method("PCA", kernel=False, supervised=False),
+}

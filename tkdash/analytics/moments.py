@@ -1,0 +1,100 @@
+"""Sums over rows, which are all that a fit needs, and their blocks of time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from tkdash.analytics.arrays import Array, Mask, chunks
+
+BLOCKS = 5
+_LONGEST_GAP = 200
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The count, sum and sum of outer products of some row vectors."""
+
+    count: int
+    total: Array
+    outer: Array
+
+    def __add__(self, other: Self) -> "Moments":
+        return Moments(self.count + other.count, self.total + other.total, self.outer + other.outer)
+
+    def __sub__(self, other: Self) -> "Moments":
+        return Moments(self.count - other.count, self.total - other.total, self.outer - other.outer)
+
+    @property
+    def mean(self) -> Array:
+        return self.total / max(self.count, 1)
+
+    def scatter(self, about: Array | None = None) -> Array:
+        """Σ (v - about)(v - about)ᵀ; by default about the rows' own mean."""
+        mean = self.mean
+        scatter = self.outer - np.outer(self.total, mean)
+        if about is not None:
+            scatter += self.count * np.outer(mean - about, mean - about)
+        return scatter
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One block of time, held out from a fit on the rest."""
+
+    rows: slice
+    held_out: Moments
+    training: Moments
+
+
+@dataclass(frozen=True)
+class Folds:
+    whole: Moments
+    folds: list[Fold]
+
+    @property
+    def fits(self) -> list[Moments]:
+        """The sums of each fit: all rows first, then all but each block."""
+        return [self.whole, *(fold.training for fold in self.folds)]
+
+
+def sum_in_blocks(vectors: Callable[[slice], Array], usable: Mask) -> Folds:
+    """Sum the usable rows in one pass, as a whole and for each held-out block.
+
+    Neighbouring rows resemble each other, so a gap on both sides of a block
+    is kept from its training rows as well.
+    """
+    positions = np.flatnonzero(usable)
+    gap = min(len(positions) // (10 * BLOCKS), _LONGEST_GAP)
+    starts = np.append(positions, len(usable))
+    starts[0] = 0
+
+    def piece(first: int, last: int) -> Moments:
+        return _sum(vectors, usable, starts[first], starts[last])
+
+    edges = [len(positions) * block // BLOCKS for block in range(BLOCKS + 1)]
+    heads = [piece(first, first + gap) for first in edges[:-1]]
+    tails = [piece(last - gap, last) for last in edges[1:]]
+    blocks = [
+        head + piece(first + gap, last - gap) + tail
+        for head, (first, last), tail in zip(heads, pairwise(edges), tails, strict=True)
+    ]
+    whole = sum(blocks[1:], blocks[0])
+    folds = []
+    for number, (first, last) in enumerate(pairwise(edges)):
+        neighbours = tails[:number][-1:] + heads[number + 1 :][:1]
+        training = whole - sum(neighbours, blocks[number])
+        folds.append(Fold(slice(starts[first], starts[last]), blocks[number], training))
+    return Folds(whole, folds)
+
+
+def _sum(vectors: Callable[[slice], Array], usable: Mask, start: int, stop: int) -> Moments:
+    size = vectors(slice(0, 0)).shape[1]
+    total, outer = np.zeros(size), np.zeros((size, size))
+    for chunk in chunks(stop, start):
+        part = vectors(chunk)[usable[chunk]]
+        total += part.sum(axis=0)
+        outer += part.T @ part
+    return Moments(int(usable[start:stop].sum()), total, outer)

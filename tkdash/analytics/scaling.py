@@ -1,0 +1,55 @@
+"""Standardised rows, with missing readings estimated from the others."""
+
+import numpy as np
+from msgspec import Struct
+
+from tkdash.analytics.arrays import Array, Mask, chunks
+
+# Keeps tags that nearly repeat each other from dominating the inverse covariance.
+_RIDGE = 0.01
+# Far beyond any limit, and still far from overflow when squared.
+_FARTHEST = 1e9
+
+
+class Scaling(Struct, frozen=True):
+    mean: Array
+    scale: Array
+
+    def standardise(self, rows: Array) -> Array:
+        return np.clip((rows - self.mean) / self.scale, -_FARTHEST, _FARTHEST)
+
+    def restore(self, rows: Array) -> Array:
+        return rows * self.scale + self.mean
+
+
+def fit_scaling(rows: Array) -> Scaling:
+    return Scaling(np.nanmean(rows, axis=0), np.nanstd(rows, axis=0, ddof=1))
+
+
+def fit_precision(rows: Array, missing: Mask) -> Array:
+    """The regularised inverse covariance of standardised rows. Fills their gaps in place."""
+    rows[missing] = 0
+    for _ in range(3 if missing.any() else 1):
+        covariance = rows.T @ rows / (len(rows) - 1)
+        precision = np.linalg.inv(covariance + _RIDGE * np.eye(rows.shape[1]))
+        for chunk in chunks(len(rows)):
+            fill_missing(rows[chunk], missing[chunk], precision)
+    return precision
+
+
+def fill_missing(rows: Array, missing: Mask, precision: Array) -> None:
+    """Replace missing entries of centred rows, in place, by their mean given the rest."""
+    if not missing.any():
+        return
+    rows[missing] = 0
+    counts = missing.sum(axis=1)
+    for count in np.unique(counts[counts > 0]):
+        group = np.flatnonzero(counts == count)
+        columns = np.nonzero(missing[group])[1].reshape(-1, count)
+        pull = np.take_along_axis(rows[group] @ precision, columns, axis=1)
+        if (columns == columns[0]).all():
+            estimates = np.linalg.solve(precision[np.ix_(columns[0], columns[0])], pull.T).T
+        else:
+            blocks = precision[columns[:, :, None], columns[:, None, :]]
+            estimates = np.linalg.solve(blocks, pull[:, :, None])[:, :, 0]
+        rows[group[:, None], columns] = -estimates

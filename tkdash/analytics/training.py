@@ -1,0 +1,140 @@
+"""From a history of normal operation to a detector with limits."""
+
+import numpy as np
+from msgspec import Struct
+
+from tkdash.analytics.arrays import Array, Mask, row_dot
+from tkdash.analytics.decomposition import Decomposition, decompose
+from tkdash.analytics.detector import Calibration, Detector
+from tkdash.analytics.dynamics import fit_dynamics
+from tkdash.analytics.envelope import fit_envelope
+from tkdash.analytics.feature_sums import FeatureSums
+from tkdash.analytics.health import calibrate_health
+from tkdash.analytics.history import History
+from tkdash.analytics.kernels import Basis, Gaussian, gaussian_basis, linear_basis
+from tkdash.analytics.limits import calibrated_limit, chi2_limit, f_limit
+from tkdash.analytics.methods import METHODS
+from tkdash.analytics.moments import Folds
+from tkdash.analytics.projection import Projection, fold_in
+from tkdash.analytics.selection import choose_width
+from tkdash.analytics.settings import Settings
+from tkdash.analytics.subspaces import pca
+from tkdash.errors import InputError
+from tkdash.progress import Progress
+
+_RELATION_COMPONENTS = 60
+_PLOTTED_ROWS = 2000
+
+
+class Assessment(Struct, frozen=True):
+    """How well a fit describes its training data."""
+
+    variance: Array
+    """The share of the variance in each chart's subspace."""
+    q2: Array
+    measured: Array
+    """A sample of the measured quality."""
+    predicted: Array
+    """Its predictions by fits that had not seen those rows."""
+
+
+def train(history: History, settings: Settings, progress: Progress) -> tuple[Detector, Assessment]:
+    progress(0.05, "Choosing the kernel width")
+    sums = FeatureSums(history, choose_basis(history, settings), progress)
+    folds = sums.measured
+    progress(0.55, "Choosing components")
+    return set_limits(sums, decompose(sums.basis, folds, settings), settings)
+
+
+def choose_basis(history: History, settings: Settings) -> Basis:
+    rows = history.rows
+    if not METHODS[settings.method].kernel:
+        return linear_basis(rows)
+    tags = rows.shape[1]
+    if settings.width is not None and not tags / 20 <= settings.width <= tags * 1e5:
+        raise InputError(
+            f"With the width c = {settings.width:g}, the kernel cannot tell near rows from far "
+            f"ones. For {tags} tags use {tags / 20:g} to {tags * 1e5:g}, or leave c automatic."
+        )
+    return gaussian_basis(rows, settings.width or choose_width(rows, history.quality))
+
+
+def set_limits(
+    sums: FeatureSums, decomposition: Decomposition, settings: Settings
+) -> tuple[Detector, Assessment]:
+    history, folds = sums.history, sums.measured
+    projection, held_out, predicted = _cross_validate(sums, folds, decomposition)
+    fitted = sums.project([(slice(0, len(history.rows)), projection)])[0][history.measured]
+
+    if settings.limits == "formula":
+        calibration = None
+        limits = _formula_limits(projection, fitted[:, -1], settings.confidence)
+    else:
+        calibration, typical = _calibrate(sums, held_out, settings.confidence)
+        limits = calibrated_limit(held_out[typical], settings.confidence)
+    # An empty subspace has a statistic of 0, which any positive limit leaves quiet.
+    limits[:-1][np.array(projection.sizes) == 0] = 1
+    limits[-1] = max(limits[-1], 100 * projection.noise)
+
+    detector = Detector(
+        scaling=history.scaling,
+        quality_scaling=history.quality_scaling,
+        precision=history.precision,
+        kernel=sums.basis.kernel,
+        projection=projection,
+        limits=limits,
+        reach=_reach(history, sums.basis),
+        calibration=calibration,
+    )
+    return detector, _assess(history, projection, fitted[:, -1], predicted)
+
+
+def _cross_validate(
+    sums: FeatureSums, folds: Folds, decomposition: Decomposition
+) -> tuple[Projection, Array, Array]:
+    """The final projection, and each row's statistics and prediction when held out."""
+    pieces = [
+        (fold.rows, fold_in(sums.basis, fold.training, subspaces))
+        for fold, subspaces in zip(folds.folds, decomposition.per_fold, strict=True)
+    ]
+    return fold_in(sums.basis, folds.whole, decomposition.whole), *sums.project(pieces)
+
+
+def _formula_limits(projection: Projection, residuals: Array, confidence: float) -> Array:
+    t2_limits = [f_limit(max(size, 1), len(residuals), confidence) for size in projection.sizes]
+    return np.array([*t2_limits, chi2_limit(residuals, confidence)])
+
+
+def _calibrate(sums: FeatureSums, held_out: Array, confidence: float) -> tuple[Calibration, Mask]:
+    history, size = sums.history, sums.basis.size
+    relations, guards = None, held_out
+    if isinstance(sums.basis.kernel, Gaussian):
+        folds = sums.every_row
+        count = min(_RELATION_COMPONENTS, folds.whole.count // 4, size // 2)
+        whole, *per_fold = (pca(fit.scatter()[:size, :size], count) for fit in folds.fits)
+        relations, residuals, _ = _cross_validate(sums, folds, Decomposition(whole, per_fold))
+        guards = np.column_stack([held_out, residuals[:, -1]])
+    sums.progress(0.9, "Calibrating the limits")
+    dynamics, errors, typical = fit_dynamics(history.rows, history.missing, history.restart)
+    index = calibrate_health(errors, guards, history.restart, typical, confidence)
+    return Calibration(dynamics, relations, index, fit_envelope(history.rows)), typical
+
+
+def _reach(history: History, basis: Basis) -> float:
+    """Three times as far out as the training rows go, or less where the kernel fades sooner."""
+    edge = float(np.quantile(row_dot(history.rows, history.rows), 0.99))
+    fades = basis.kernel.width if isinstance(basis.kernel, Gaussian) else np.inf
+    return float(np.clip(fades, 2 * edge, 9 * edge))
+
+
+def _assess(
+    history: History, projection: Projection, residuals: Array, predicted: Array
+) -> Assessment:
+    variance = np.append(np.diag(projection.overlap) @ projection.membership, residuals.mean())
+    measured, predicted = history.quality[history.measured], predicted[history.measured]
+    q2 = 1 - ((measured - predicted) ** 2).mean(axis=0) / measured.var(axis=0)
+    sample = slice(None, None, 1 + len(measured) // _PLOTTED_ROWS)
+    restore = history.quality_scaling.restore
+    return Assessment(
+        variance / variance.sum(), q2, restore(measured[sample]), restore(predicted[sample])
+    )

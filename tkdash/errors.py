@@ -1,0 +1,16 @@
+"""Errors that a user can mend."""
+
+
+class InputError(ValueError):
+    """Input that tkdash cannot use. The message names the cause and the way out."""
+
+
+class AmbiguityError(InputError):
+    """A file that can be read in two ways, and the option of `read` that settles it."""
+
+    def __init__(self, problem: str, option: str, choices: dict[str, str]) -> None:
+        ways = " or ".join(f"{value!r} ({meaning})" for value, meaning in choices.items())
+        super().__init__(f"{problem} Set {option} to {ways}.")
+        self.problem = problem
+        self.option = option
+        self.choices = choices

@@ -1,0 +1,1 @@
+"""Models of named tags: the analytics, for DataFrames and model files."""

@@ -1,0 +1,58 @@
+"""The model file: a zip of one JSON document and the .npy arrays that it names."""
+
+import io
+import os
+import zipfile
+import zlib
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+
+from tkdash.errors import InputError
+from tkdash.files import replacing
+
+FORMAT_VERSION = 1
+_MOST_BYTES = 4 * 2**30
+
+Content = TypeVar("Content")
+
+
+def write(content: object, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+
+        def store(value: np.ndarray | np.generic) -> object:
+            if isinstance(value, np.generic):
+                return value.item()
+            name = f"arrays/{len(archive.namelist())}.npy"
+            with archive.open(name, "w") as member:
+                np.save(member, value, allow_pickle=False)
+            return name
+
+        archive.writestr("version", str(FORMAT_VERSION))
+        archive.writestr("model.json", msgspec.json.encode(content, enc_hook=store))
+
+
+def read(path: str | os.PathLike[str], kind: type[Content]) -> Content:
+    name = os.path.basename(path)
+    if not os.path.isfile(path):
+        raise InputError(f"There is no model file {os.fspath(path)}. Check the path.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+                raise InputError(f"{name} unpacks to over 4 GiB, so it is no tkdash model.")
+            if int(archive.read("version")) > FORMAT_VERSION:
+                raise InputError(f"{name} was saved by a newer tkdash. Upgrade to open it.")
+
+            def fetch(_: type, member: str) -> object:
+                return np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+
+            return msgspec.json.decode(archive.read("model.json"), type=kind, dec_hook=fetch)
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, OSError, RuntimeError,
+    ) as error:  # fmt: skip
+        raise InputError(
+            f"{name} is damaged, or is not a tkdash model file. Restore a copy, or fit it again."
+        ) from error

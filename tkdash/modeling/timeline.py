@@ -1,0 +1,71 @@
+"""Where rows lie in time: gaps, and periods."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tkdash.analytics.arrays import Array, Mask
+from tkdash.errors import InputError
+
+Period = tuple[str, str]
+"""Its first and last moment, both included: local times, or row numbers without stamps."""
+
+_GAP_STEPS = 5
+
+
+def clock(index: pd.Index) -> Array:
+    """Seconds for time stamps, else row numbers; NaN for labels that say nothing about time."""
+    if isinstance(index, pd.DatetimeIndex):
+        return np.asarray((index.values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    if pd.api.types.is_integer_dtype(index):
+        return index.to_numpy(dtype=np.float64)
+    return np.full(len(index), np.nan)
+
+
+def usual_step(times: Array) -> float | None:
+    steps = np.diff(times)
+    steps = steps[steps > 0]
+    return float(np.median(steps)) if steps.size else None
+
+
+def follows_gap(times: Array, step: float | None, before: float = np.nan) -> Mask:
+    """The rows that come more than five steps after the row before."""
+    return np.diff(times, prepend=before) > _GAP_STEPS * (step or np.inf)
+
+
+def local_time(index: pd.Index) -> pd.Index:
+    """The index as the plant's wall clock shows it."""
+    return index.tz_localize(None) if isinstance(index, pd.DatetimeIndex) else index
+
+
+def in_periods(index: pd.Index, normal: Sequence[Period], excluded: Sequence[Period]) -> Mask:
+    """The rows in a normal period, or all where none is given, less the excluded ones."""
+    index = local_time(index)
+    chosen = np.full(len(index), not normal)
+    for periods, value in ((normal, True), (excluded, False)):
+        for period in periods:
+            first, last = (parse_moment(index, text) for text in period)
+            if first > last:  # type: ignore[operator]
+                raise InputError(f"The period {period[0]} to {period[1]} ends before it starts.")
+            chosen[(index >= first) & (index <= last)] = value
+    return chosen
+
+
+def parse_moment(index: pd.Index, text: str) -> pd.Timestamp | float:
+    stamped = isinstance(index, pd.DatetimeIndex)
+    try:
+        moment = pd.to_datetime(text, format="ISO8601").tz_localize(None) if stamped else float(text)
+    except ValueError:
+        moment = np.nan
+    if pd.isna(moment):
+        form = "a time such as 2026-03-01 14:00" if stamped else "a row number"
+        raise InputError(f"Each end of a period must be {form}, not {text!r}.")
+    return moment
+
+
+def moment_text(moment: object) -> str:
+    """A time stamp without idle seconds, or a row number."""
+    if isinstance(moment, pd.Timestamp):
+        return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
+    return str(moment)
