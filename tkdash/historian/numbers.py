@@ -1,0 +1,109 @@
+"""Text cells to numbers."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tkdash.errors import AmbiguityError
+from tkdash.historian.sheets import Cells
+
+DECIMAL_MARKS = {".": "1.5 is one and a half", ",": "1,5 is one and a half"}
+
+_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_ANY_STYLE = re.compile(r"[(+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?[)\-]?\s?%?")
+# Historians write values such as 3.4e38 where they have none.
+_LARGEST = 1e30
+
+
+def _styled(decimal: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} '’]\d{{3}})+)"
+    return rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$"
+
+
+_STYLES = {".": _styled(".", ","), ",": _styled(",", ".")}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: NDArray[np.float64]
+    text: Counter[str]
+    """The wordings of the cells that hold no reading."""
+
+
+def looks_numeric(cell: str) -> bool:
+    return _ANY_STYLE.fullmatch(cell) is not None
+
+
+def decimal_marks(columns: list[Cells], given: str | None, line: int) -> list[str]:
+    """Each column's decimal mark: by its own cells, or where 1,234 is all it shows, the file's."""
+    votes = [_votes(column) for column in columns]
+    sure = Counter(mark for mark, _ in votes if mark)
+    fallback = given or (sure.most_common(1)[0][0] if sure else None)
+    for mark, example in votes:
+        if not mark and not fallback and "," in example:
+            raise AmbiguityError(
+                f"Numbers such as “{example}”, from line {line} on, could have a decimal comma "
+                "or a thousands comma.",
+                "decimal",
+                DECIMAL_MARKS,
+            )
+    return [mark or fallback or "." for mark, _ in votes]
+
+
+def parse_numbers(cells: Cells, decimal: str) -> Numbers:
+    text: Counter[str] = Counter()
+    pieces = [_parse_piece(piece, decimal, text) for piece in cells.chunks]
+    values = np.concatenate([np.empty(0), *pieces])
+    absurd = np.abs(values) >= _LARGEST
+    if absurd.any():
+        text["a value beyond 1e30"] += int(absurd.sum())
+        values[absurd] = np.nan
+    del text[""]
+    return Numbers(values, text)
+
+
+def _parse_piece(cells: pa.Array, decimal: str, text: Counter[str]) -> NDArray[np.float64]:
+    if decimal == ".":
+        try:
+            return np.asarray(pc.cast(cells, pa.float64()))
+        except pa.ArrowInvalid:
+            plain = pc.match_substring_regex(cells, _PLAIN)
+    else:
+        plain = pc.match_substring_regex(cells, _PLAIN.replace(r"\.", ","))
+    values = np.array(_cast(pc.replace_substring(cells, ",", "."), plain))
+
+    others = pc.invert(plain)
+    original = cells.filter(others)
+    tidy = _tidy(original)
+    valid = pc.match_substring_regex(tidy, _STYLES[decimal])
+    digits = pc.replace_substring_regex(tidy, r"[ '’,]" if decimal == "." else r"[ '’.]", "")
+    values[np.asarray(others)] = _cast(pc.replace_substring(digits, ",", "."), valid)
+    wordings = pc.utf8_trim_whitespace(original.filter(pc.invert(valid)))
+    text.update({row["values"]: row["counts"] for row in pc.value_counts(wordings).to_pylist()})
+    return values
+
+
+def _cast(cells: pa.Array, valid: pa.Array) -> NDArray[np.float64]:
+    return np.asarray(pc.cast(pc.if_else(valid, cells, None), pa.float64()))
+
+
+def _tidy(cells: Cells) -> Cells:
+    """Plain digits and spaces, no percent sign, and the minus sign in front."""
+    cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
+    cells = pc.utf8_trim(cells, " \t%")
+    return pc.replace_substring_regex(cells, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+
+
+def _votes(cells: Cells) -> tuple[str | None, str]:
+    """The only mark that most cells allow, if any, and a cell that holds a mark."""
+    for sample in (cells[:200], cells):
+        marked = _tidy(sample.filter(pc.match_substring_regex(sample, "[.,]")))
+        point, comma = (np.asarray(pc.match_substring_regex(marked, _STYLES[m])) for m in ".,")
+        if point.sum() != comma.sum():
+            return ".," [int(comma.sum() > point.sum())], ""
+    return None, marked[int(point.argmax())].as_py() if point.any() else ""
