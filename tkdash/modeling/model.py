@@ -35,7 +35,13 @@ class Model(Struct, frozen=True, eq=False):
     assessment: Assessment
 
     def __repr__(self) -> str:
-        return f"<{self.method.label} model of {len(self.tags)} tags, fitted on {self.rows} rows>"
+        return f"<{self.summary}>"
+
+    @property
+    def summary(self) -> str:
+        used = {"c": self.width, "A": self.components, "Ar": self.residual_components}
+        settings = ", ".join(f"{name} = {value:g}" for name, value in used.items() if value)
+        return f"{self.method.label} of {len(self.tags)} tags on {self.rows:,} rows ({settings})"
 
     @property
     def method(self) -> Method:

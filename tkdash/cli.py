@@ -1,0 +1,142 @@
+"""The command line."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+from platformdirs import user_data_path
+
+from tkdash.analytics.methods import METHODS
+from tkdash.errors import AmbiguityError, InputError
+from tkdash.files import replacing
+from tkdash.historian.reader import read
+from tkdash.modeling.export import csv_pieces
+from tkdash.modeling.model import load
+from tkdash.modeling.recipe import Recipe
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        options.run(options)
+    except AmbiguityError as error:
+        flag = f"--{error.option.replace('_', '-')}"
+        ways = " or ".join(f"{flag} {value} ({text})" for value, text in error.choices.items())
+        _say(f"tkdash: {error.problem} Add {ways}.")
+        return 1
+    except InputError as error:
+        _say(f"tkdash: {error}")
+        return 1
+    except (KeyboardInterrupt, BrokenPipeError):
+        return 130
+    return 0
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from tkdash.web.server import serve  # Dash takes a while to import
+
+    serve(options.workspace, options.host, options.port, open_browser=not options.no_browser)
+
+
+def _fit(options: argparse.Namespace) -> None:
+    _protect(options.output, options.export)
+    recipe = Recipe(**{name: getattr(options, name) for name in Recipe.__struct_fields__})
+    model = recipe.fit(_read(options))
+    model.save(options.output)
+    for line in model.notes + [f"Left out {tag}: {why}." for tag, why in model.left_out.items()]:
+        _say(line)
+    _say(f"Saved {options.output}: {model.summary}")
+    for tag, q2 in model.q2.items():
+        _say(f"Q² of {tag}: {q2:.2f}")
+
+
+def _score(options: argparse.Namespace) -> None:
+    _protect(options.output, options.export, options.model)
+    scores = load(options.model).score(_read(options))
+    if options.output is None:
+        sys.stdout.buffer.writelines(csv_pieces(scores))
+    else:
+        with replacing(options.output) as draft, draft.open("wb") as file:
+            file.writelines(csv_pieces(scores))
+    _say(f"{scores['alarm'].sum():,} of {len(scores):,} rows are in alarm.")
+
+
+def _read(options: argparse.Namespace) -> pd.DataFrame:
+    data = read(
+        options.export,
+        date_order=options.date_order,
+        decimal=options.decimal,
+        timezone=options.timezone,
+    )
+    for line in data.report.lines():
+        _say(line)
+    return data.frame
+
+
+def _protect(output: Path | None, *inputs: Path) -> None:
+    if output is not None and output.resolve() in [path.resolve() for path in inputs]:
+        raise InputError(f"{output} is an input, and would be overwritten. Choose another output.")
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("tkdash", description="Monitor a process and its quality.")
+    parser.add_argument("--version", action="version", version=version("tkdash"))
+    commands = parser.add_subparsers(required=True, metavar="command")
+
+    serve = commands.add_parser("serve", help="start the dashboard")
+    serve.set_defaults(run=_serve)
+    serve.add_argument("--port", type=int, default=8050, help="default: 8050; 0 takes a free one")
+    serve.add_argument("--host", default="127.0.0.1", help="a loopback address")
+    serve.add_argument(
+        "--workspace",
+        type=Path,
+        default=user_data_path("tkdash", appauthor=False),
+        metavar="DIR",
+        help="where data sets and models are kept (default: %(default)s)",
+    )
+    serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+    fit = commands.add_parser("fit", help="fit a model of normal operation")
+    fit.set_defaults(run=_fit)
+    _add_export(fit)
+    fit.add_argument("-o", "--output", type=Path, required=True, help="the model file to write")
+    _add_recipe(fit)
+
+    score = commands.add_parser("score", help="score an export with a model")
+    score.set_defaults(run=_score)
+    score.add_argument("model", type=Path, help="a model file")
+    _add_export(score)
+    score.add_argument("-o", "--output", type=Path, help="the CSV file (default: standard output)")
+    return parser
+
+
+def _add_export(command: argparse.ArgumentParser) -> None:
+    command.add_argument("export", type=Path, help="a CSV file or an Excel workbook")
+    group = command.add_argument_group("reading the export")
+    group.add_argument("--date-order", choices=["dmy", "mdy"], help="where both orders fit")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="where both marks fit")
+    group.add_argument("--timezone", help="the plant's zone, such as Europe/Berlin")
+
+
+def _add_recipe(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("the model").add_argument
+    add("--quality", nargs="+", action="extend", default=[], metavar="TAG", help="quality tags")
+    add("--tags", nargs="+", action="extend", metavar="TAG", help="default: all other usable tags")
+    for flag, name, text in (
+        ("--normal", "normal", "a period to learn from (default: every row); repeatable"),
+        ("--exclude", "excluded", "a period to leave out; repeatable"),
+    ):
+        add(flag, dest=name, nargs=2, action="append", default=[], metavar=("FROM", "TO"), help=text)
+    add("--method", type=str.lower, choices=METHODS, help="default: tkpls with quality, else kpca")
+    add("--width", type=float, metavar="C", help="kernel width (default: automatic)")
+    add("--components", type=int, metavar="A", help="default: automatic")
+    add("--residual-components", type=int, metavar="AR", help="default: automatic")
+    add("--confidence", type=float, default=0.99, help="default: 0.99")
+    add("--limits", choices=["calibrated", "formula"], default="calibrated")

@@ -1,0 +1,100 @@
+"""A workspace folder."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from msgspec import Struct
+
+from tkdash.errors import InputError
+from tkdash.files import replacing
+from tkdash.historian.report import Data, Report
+from tkdash.modeling.model import Model, load
+from tkdash.modeling.recipe import Recipe
+from tkdash.modeling.timeline import moment_text
+from tkdash.progress import Progress, silent
+from tkdash.workspace.database import FORMAT_VERSION, Database
+from tkdash.workspace.shelf import Shelf
+
+
+class DatasetDetails(Struct, frozen=True):
+    rows: int
+    tags: list[str]
+    span: tuple[str, str] | None
+    report: Report
+    about: str
+
+
+class ModelDetails(Struct, frozen=True):
+    dataset: str
+    recipe: Recipe
+    method: str
+    tags: list[str]
+    units: dict[str, str]
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot use {folder} as a workspace: {error.strerror}.") from error
+        self.folder = folder
+        database = Database(folder / "workspace.sqlite")
+        self.datasets = Shelf(database, "data set", folder / "datasets", ".parquet", DatasetDetails)
+        self.models = Shelf(database, "model", folder / "models", ".tkm", ModelDetails)
+        # Stored files never change, so a path is a safe key.
+        self._read_frame = lru_cache(maxsize=3)(_read_frame)
+        self._read_model = lru_cache(maxsize=8)(load)
+
+    def add_dataset(self, name: str, data: Data, about: str = "", origin: str | None = None) -> str:
+        frame, span = data.frame, None
+        if isinstance(frame.index, pd.DatetimeIndex):
+            span = (moment_text(frame.index[0]), moment_text(frame.index[-1]))
+        details = DatasetDetails(len(frame), list(frame.columns), span, data.report, about)
+        return self.datasets.add(name, details, lambda path: _write_frame(frame, path), origin)
+
+    def fit_model(
+        self,
+        name: str,
+        dataset_id: str,
+        recipe: Recipe,
+        progress: Progress = silent,
+        origin: str | None = None,
+    ) -> str:
+        """Fit and keep a model. Without a name, it takes one from its method and data set."""
+        dataset = self.datasets.get(dataset_id)
+        model = recipe.fit(self.frame(dataset_id), progress)
+        progress(0.98, "Saving the model")
+        label, units = model.method.label, dataset.details.report.units
+        details = ModelDetails(dataset_id, recipe, label, model.tags, units)
+        name = name.strip() or f"{label} on {dataset.name}"
+        return self.models.add(name, details, model.save, origin)
+
+    def frame(self, dataset_id: str) -> pd.DataFrame:
+        return self._read_frame(self.datasets.path(dataset_id))
+
+    def model(self, model_id: str) -> Model:
+        return self._read_model(self.models.path(model_id))
+
+
+def _write_frame(frame: pd.DataFrame, path: Path) -> None:
+    table = pa.Table.from_pandas(frame.rename_axis(None))
+    metadata = table.schema.metadata | {b"tkdash_format": str(FORMAT_VERSION).encode()}
+    with replacing(path) as draft:
+        table = table.replace_schema_metadata(metadata)
+        pq.write_table(table, draft, use_dictionary=False, write_page_checksum=True)
+
+
+def _read_frame(path: Path) -> pd.DataFrame:
+    try:
+        with path.open("rb") as file:
+            table = pq.read_table(file, page_checksum_verification=True)
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(
+            f"The data set's file {path.name} is missing or damaged. Upload the export again."
+        ) from error
+    frame: pd.DataFrame = table.to_pandas(self_destruct=True)
+    return frame
