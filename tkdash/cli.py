@@ -133,7 +133,9 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
         ("--normal", "normal", "a period to learn from (default: every row); repeatable"),
         ("--exclude", "excluded", "a period to leave out; repeatable"),
     ):
-        add(flag, dest=name, nargs=2, action="append", default=[], metavar=("FROM", "TO"), help=text)
+        add(
+            flag, dest=name, nargs=2, action="append", default=[], metavar=("FROM", "TO"), help=text
+        )
     add("--method", type=str.lower, choices=METHODS, help="default: tkpls with quality, else kpca")
     add("--width", type=float, metavar="C", help="kernel width (default: automatic)")
     add("--components", type=int, metavar="A", help="default: automatic")

@@ -29,7 +29,7 @@ class Dynamics(Struct, frozen=True):
 
 
 def pair_with_previous(rows: Array, restart: Mask, before: Array) -> Array:
-    """[row | previous row], where `before` precedes the first row and nothing precedes a restart."""
+    """[row | previous row], where `before` precedes the first row, and NaN a restart."""
     previous = np.vstack([before, rows[:-1]])[: len(rows)]
     previous[restart] = np.nan
     return np.hstack([rows, previous])

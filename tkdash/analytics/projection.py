@@ -46,7 +46,9 @@ class Projection(Struct, frozen=True):
         # Equation (8). Starting from k(x, x) counts what lies outside the landmarks' span.
         centred_norm = diagonal - 2 * folded[:, -1]
         residual = centred_norm + row_dot(scores, scores @ self.overlap - 2 * along_loadings)
-        statistics = np.column_stack([scores**2 @ self.membership, np.maximum(residual, self.noise)])
+        statistics = np.column_stack(
+            [scores**2 @ self.membership, np.maximum(residual, self.noise)]
+        )
         return Projected(scores, statistics, scores @ self.quality_loadings + self.quality_mean)
 
 

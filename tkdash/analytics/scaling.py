@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from scipy.linalg import inv
 
 from tkdash.analytics.arrays import Array, Mask, chunks
 
@@ -31,7 +32,7 @@ def fit_precision(rows: Array, missing: Mask) -> Array:
     rows[missing] = 0
     for _ in range(3 if missing.any() else 1):
         covariance = rows.T @ rows / (len(rows) - 1)
-        precision = np.linalg.inv(covariance + _RIDGE * np.eye(rows.shape[1]))
+        precision: Array = inv(covariance + _RIDGE * np.eye(rows.shape[1]))
         for chunk in chunks(len(rows)):
             fill_missing(rows[chunk], missing[chunk], precision)
     return precision

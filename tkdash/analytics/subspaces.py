@@ -50,7 +50,9 @@ def pca(scatter: Array, components: int) -> Subspaces:
     """Principal components of FᵀF; fewer than asked where the data has no more."""
     values, vectors = leading_eigenpairs(scatter, components, _floor(scatter))
     lengths = np.sqrt(values)
-    return Subspaces(vectors / lengths, vectors * lengths, np.empty((0, len(values))), (len(values),))
+    return Subspaces(
+        vectors / lengths, vectors * lengths, np.empty((0, len(values))), (len(values),)
+    )
 
 
 def pls(scatter: Array, cross: Array, components: int) -> Subspaces:

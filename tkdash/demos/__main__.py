@@ -12,7 +12,7 @@ for demo in DEMOS.values():
             with (DATA / file.name).open("w", encoding="utf-8", newline="") as output:
                 output.write(",".join(table.columns) + "\n")
                 if file.units:
-                    output.write(",".join(file.units.get(tag, "") for tag in table) + "\n")
+                    output.write(",".join(file.units.get(tag, "") for tag in table.columns) + "\n")
                 table.to_csv(
                     output, header=False, index=False, float_format="%.6g", lineterminator="\n"
                 )

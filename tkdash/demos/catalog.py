@@ -64,7 +64,9 @@ DEMOS = {
         Recipe(quality=[finishing_mill.QUALITY]),
         Run("normal operation", _mill("normal", coils=8, seed=0)),
         [
-            Run(label, _mill(f"fault{fault}", 3, fault, fault), "The fault is on 08:00:42-08:00:52.")
+            Run(
+                label, _mill(f"fault{fault}", 3, fault, fault), "The fault is on 08:00:42-08:00:52."
+            )
             for fault, label in {
                 2: "F4 gap control loop fails",
                 3: "F2-F3 cooling valve sticks open",

@@ -70,7 +70,9 @@ def _roll_coil(random: np.random.Generator, target: float, fault: int) -> pd.Dat
     columns = {}
     for stand in range(1, 8):
         planned_temperature = np.array(1020 - _COOLING * stand)
-        planned_force = _force(schedule[stand - 1], schedule[stand], planned_temperature, np.ones(1))
+        planned_force = _force(
+            schedule[stand - 1], schedule[stand], planned_temperature, np.ones(1)
+        )
         temperature = temperature - _COOLING + wander(random, rows, 0.5, 20)
         if fault == 3 and stand == 3:
             temperature -= 30 * faulty

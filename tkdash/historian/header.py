@@ -13,8 +13,9 @@ from tkdash.historian.stamps import looks_like_clock, looks_like_stamp
 
 _HEAD_ROWS = 100
 _UNIT = re.compile(
-    r"(?i)[\[(].*[\])]|-|%.{0,6}|.{0,5}[°/³²].{0,6}|deg ?[cfk]|[kmgµ]?(pa|bar|w|wh|v|a|n|g|m|s|l|hz)"
-    r"[ag]?|psi[ag]?|pp[mb]|rpm|ph|[cfkth]|min|gpm|mgd|cfm|nm|units?"
+    r"(?i)[\[(].*[\])]|-|%.{0,6}|.{0,5}[°/³²].{0,6}|deg ?[cfk]|"
+    r"[kmgµ]?(pa|bar|w|wh|v|a|n|g|m|s|l|hz)[ag]?|"
+    r"psi[ag]?|pp[mb]|rpm|ph|[cfkth]|min|gpm|mgd|cfm|nm|units?"
 )
 _UNIT_IN_NAME = re.compile(r".*\S\s*[\[(]([^\[\]()]*[^\[\]()\d][^\[\]()]*)[\])]")
 

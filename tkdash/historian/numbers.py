@@ -105,5 +105,5 @@ def _votes(cells: Cells) -> tuple[str | None, str]:
         marked = _tidy(sample.filter(pc.match_substring_regex(sample, "[.,]")))
         point, comma = (np.asarray(pc.match_substring_regex(marked, _STYLES[m])) for m in ".,")
         if point.sum() != comma.sum():
-            return ".," [int(comma.sum() > point.sum())], ""
+            return ".,"[int(comma.sum() > point.sum())], ""
     return None, marked[int(point.argmax())].as_py() if point.any() else ""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
+from typing import TypeAlias
 
 import charset_normalizer
 import clevercsv
@@ -18,7 +19,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from tkdash.errors import InputError
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 """A column of text."""
 
 MOST_BYTES = 2 * 2**30

@@ -124,7 +124,7 @@ def _dates(
         return readings["dmy"]
     # The rows that can be read in this order alone.
     only = {
-        order: np.flatnonzero(readings[order].notna() & readings[other].isna())
+        order: np.flatnonzero(readings[order].notna() > readings[other].notna())
         for order, other in (("dmy", "mdy"), ("mdy", "dmy"))
     }
     for order, other in (("dmy", "mdy"), ("mdy", "dmy")):

@@ -123,7 +123,9 @@ def _values(
     columns: dict[str, object] = {}
     text: Counter[str] = Counter()
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        for name, numbers in zip(cells, pool.map(parse_numbers, cells.values(), marks), strict=True):
+        for name, numbers in zip(
+            cells, pool.map(parse_numbers, cells.values(), marks), strict=True
+        ):
             progress(0.4 + 0.5 * len(columns) / len(cells), "Reading the numbers")
             if numbers.text and np.isnan(numbers.values).all():
                 states = pc.utf8_trim_whitespace(cells[name]).to_pandas()

@@ -112,7 +112,9 @@ def _columns(
     columns = [str(column) for column in frame.columns]
     outputs = list(dict.fromkeys(locate(columns, quality)))
     if tags is None:
-        tags = [name for name, dtype in zip(columns, frame.dtypes, strict=True) if dtype.kind != "M"]
+        tags = [
+            name for name, dtype in zip(columns, frame.dtypes, strict=True) if dtype.kind != "M"
+        ]
     positions = list(dict.fromkeys(outputs + locate(columns, tags)))
     values = np.array(readings(frame, positions), order="F")
     return [columns[position] for position in positions], len(outputs), values
@@ -126,7 +128,9 @@ def _require_rows(count: int, what: str) -> None:
         )
 
 
-def _require_variation(process: Array, tags: list[str], measured: Array, quality: list[str]) -> None:
+def _require_variation(
+    process: Array, tags: list[str], measured: Array, quality: list[str]
+) -> None:
     _require_rows(len(process), "rows with most of their readings")
     labelled = measured[~np.isnan(measured).any(axis=1)]
     _require_rows(len(labelled), f"rows with a value for {listing(quality)}")

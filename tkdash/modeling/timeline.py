@@ -18,7 +18,7 @@ def clock(index: pd.Index) -> Array:
     """Seconds for time stamps, else row numbers; NaN for labels that say nothing about time."""
     if isinstance(index, pd.DatetimeIndex):
         return np.asarray((index.values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-    if pd.api.types.is_integer_dtype(index):
+    if pd.api.types.is_numeric_dtype(index):
         return index.to_numpy(dtype=np.float64)
     return np.full(len(index), np.nan)
 
@@ -55,7 +55,9 @@ def in_periods(index: pd.Index, normal: Sequence[Period], excluded: Sequence[Per
 def parse_moment(index: pd.Index, text: str) -> pd.Timestamp | float:
     stamped = isinstance(index, pd.DatetimeIndex)
     try:
-        moment = pd.to_datetime(text, format="ISO8601").tz_localize(None) if stamped else float(text)
+        moment = (
+            pd.to_datetime(text, format="ISO8601").tz_localize(None) if stamped else float(text)
+        )
     except ValueError:
         moment = np.nan
     if pd.isna(moment):
@@ -64,8 +66,10 @@ def parse_moment(index: pd.Index, text: str) -> pd.Timestamp | float:
     return moment
 
 
-def moment_text(moment: object) -> str:
-    """A time stamp without idle seconds, or a row number."""
-    if isinstance(moment, pd.Timestamp):
-        return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
-    return str(moment)
+def moment_text(moment: object, *, exact: bool = False) -> str:
+    """A time stamp without idle seconds, or a row number. `exact` keeps parts of a second."""
+    if not isinstance(moment, pd.Timestamp):
+        return str(moment)
+    if exact and moment.microsecond:
+        return f"{moment:%Y-%m-%d %H:%M:%S.%f}".rstrip("0")
+    return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00")

@@ -1,0 +1,29 @@
+// Turns the monitoring page's events into commands for tkdash/web/pages/monitor/replay.py.
+// It runs in the browser so that a click is never overtaken by the next frame of a replay.
+(window.dash_clientside ??= {}).replay = {
+  command(_play, _showAll, _nextAlarm, seek, relayout, replay) {
+    const command = (action, value) => ({ action, value, id: Date.now() + Math.random() });
+    const fired = (id) =>
+      dash_clientside.callback_context.triggered.some((input) => input.prop_id.startsWith(`${id}.`));
+
+    if (fired("play")) return command(replay.playing ? "pause" : "play");
+    for (const button of ["show-all", "next-alarm"]) if (fired(button)) return command(button);
+    if (fired("charts") && relayout) {
+      // Cleared, so that the same zoom twice in a row is still an event.
+      dash_clientside.set_props("charts", { relayoutData: null });
+      if (relayout["xaxis.autorange"]) return command("show-all");
+      const range = [relayout["xaxis.range[0]"], relayout["xaxis.range[1]"]];
+      if (!range.includes(undefined)) return command("zoom", range);
+    }
+    // The slider also follows the replay, and that is no command.
+    if (fired("seek") && seek !== Math.floor(replay.cursor)) return command("seek", seek);
+    return dash_clientside.no_update;
+  },
+
+  remember(replay, model, data) {
+    if (replay.playing || location.pathname !== "/monitor") return;
+    const query = new URLSearchParams({ model, data, row: Math.floor(replay.cursor), span: replay.span });
+    if (!replay.log) query.set("scale", "linear");
+    history.replaceState({}, "", `/monitor?${query}`);
+  },
+};

@@ -1,0 +1,68 @@
+"""Small building blocks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from tkdash.web.figures.style import Figure
+from tkdash.workspace.shelf import Item
+
+
+def icon(name: str) -> Component:
+    return html.I(className=f"bi bi-{name}")
+
+
+def heading(title: str, detail: str = "", *actions: Component) -> Component:
+    """A page's first line, which answers the engineer's question."""
+    text = html.Div([html.H1(title), html.P(detail)])
+    return html.Div([text, html.Div(list(actions), className="actions")], className="heading")
+
+
+def card(title: str, *children: Any, **properties: Any) -> Component:
+    return html.Section([html.H2(title), *children], className="panel", **properties)
+
+
+def link_button(text: str, address: str, *, primary: bool = True) -> Component:
+    return dcc.Link(text, address, className=f"btn btn-{'primary' if primary else 'secondary'}")
+
+
+def field(label: str, control: Any, help_text: str = "") -> Component:
+    caption = html.Label(label, htmlFor=control.id)
+    return html.Div([caption, control, help_text and html.Small(help_text)], className="field")
+
+
+def notice(text: Any, *more: Any, problem: bool = False) -> Component:
+    return html.Div(
+        [icon("exclamation-triangle-fill" if problem else "info-circle"), html.Span(text), *more],
+        className="notice problem" if problem else "notice",
+        role="alert" if problem else "status",
+    )
+
+
+def empty_state(title: str, text: str, action: str, address: str) -> Component:
+    return html.Div([html.H1(title), html.P(text), link_button(action, address)], className="empty")
+
+
+def graph(graph_id: str, figure: Figure | None = None, **style: str) -> Component:
+    """Every chart comes from here, so that none offers to send its data to Plotly's cloud."""
+    blank = {"layout": {"xaxis": {"visible": False}, "yaxis": {"visible": False}}}
+    config: Any = {
+        "showSendToCloud": False,
+        "displayModeBar": False,
+        "doubleClick": "autosize",
+        "showTips": False,
+    }
+    return dcc.Graph(
+        id=graph_id, figure=figure or blank, config=config, responsive=True, style=style
+    )
+
+
+def item_options(items: Sequence[Item[Any]]) -> list[Any]:
+    return [{"label": item.name, "value": item.id} for item in items]
+
+
+def with_unit(tag: str, units: dict[str, str]) -> str:
+    unit = units.get(tag, "")
+    return f"{tag} ({unit})" if unit and not tag.endswith((f"{unit})", f"{unit}]")) else tag

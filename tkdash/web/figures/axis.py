@@ -1,0 +1,93 @@
+"""Rows on a time axis, thinned to what a screen can show."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tkdash.analytics.arrays import Array
+from tkdash.modeling.timeline import (
+    clock,
+    follows_gap,
+    local_time,
+    moment_text,
+    parse_moment,
+    usual_step,
+)
+
+Rows = NDArray[np.intp]
+
+BUCKETS = 700
+"""About one for every two pixels. Each gives its lowest and its highest point."""
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    index: pd.Index
+    steady: Array
+    """A clock that never runs back, for searching."""
+    step: float
+
+    @property
+    def stamped(self) -> bool:
+        return isinstance(self.index, pd.DatetimeIndex)
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        return {"type": "date"} if self.stamped else {"type": "linear", "tickformat": "d"}
+
+    def x(self, rows: Rows | list[int]) -> list[Any]:
+        # Plotly would shift numeric times into the browser's zone, and leaves text as it is.
+        values = self.index.to_numpy()[rows]
+        shown = np.datetime_as_string(values, "ms") if self.stamped else values
+        return list(shown.tolist())
+
+    def text(self, row: int) -> str:
+        return moment_text(self.index[row]) if self.stamped else f"row {self.index[row]}"
+
+    def rows_between(self, first: object, last: object) -> slice:
+        """The rows between two positions that Plotly reports; at least two, to draw a line."""
+        ends = clock(pd.Index([parse_moment(self.index, str(end)) for end in (first, last)]))
+        start = int(np.searchsorted(self.steady, ends.min(), "left"))
+        stop = int(np.searchsorted(self.steady, ends.max(), "right"))
+        start = max(min(start, len(self.index) - 2), 0)
+        return slice(start, min(max(stop, start + 2), len(self.index)))
+
+    def line(self, values: Array, rows: slice, bucket: int) -> tuple[Rows, Array]:
+        """The points of a line, with NaN where time has a gap."""
+        picked = rows.start + extremes(values[rows], bucket)
+        before = self.steady[max(rows.start - 1, 0)]
+        gaps = np.flatnonzero(follows_gap(self.steady[picked], self.step * bucket, before))
+        return np.insert(picked, gaps, picked[gaps]), np.insert(values[picked], gaps, np.nan)
+
+
+def time_axis(index: pd.Index) -> TimeAxis:
+    index = local_time(index)
+    times = clock(index)
+    return TimeAxis(index, np.maximum.accumulate(times), usual_step(times) or 1.0)
+
+
+def bucket_size(rows: int) -> int:
+    return 1 if rows <= 2 * BUCKETS else -(-rows // BUCKETS)
+
+
+def extremes(values: Array, bucket: int) -> Rows:
+    """The positions of each bucket's lowest and highest value, so that no spike is lost."""
+    if bucket == 1:
+        return np.arange(len(values))
+    padded = np.pad(values, (0, -len(values) % bucket), constant_values=np.nan).reshape(-1, bucket)
+    gaps = np.isnan(padded)
+    starts = np.arange(0, len(values), bucket)
+    lowest = np.where(gaps, np.inf, padded).argmin(axis=1)
+    highest = np.where(gaps, -np.inf, padded).argmax(axis=1)
+    return np.unique([starts + lowest, starts + highest])
+
+
+def zoomed_range(relayout: dict[str, Any] | None) -> tuple[Any, Any] | None:
+    """The time range that a relayout event zooms to."""
+    event = relayout or {}
+    if "xaxis.range[0]" in event and "xaxis.range[1]" in event:
+        return event["xaxis.range[0]"], event["xaxis.range[1]"]
+    return None

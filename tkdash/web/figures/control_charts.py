@@ -1,0 +1,164 @@
+"""The control charts, drawn whole or extended by a few rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from dash import Patch
+
+from tkdash.analytics.arrays import Array
+from tkdash.web.figures.axis import Rows, TimeAxis
+from tkdash.web.figures.style import (
+    ACCENT,
+    ALARM,
+    LINE,
+    Figure,
+    base_layout,
+    plain,
+    stacked_axes,
+    y_axis_name,
+    y_name,
+)
+
+MARGIN = {"l": 52, "r": 16, "t": 0, "b": 38}
+
+Points = tuple[Rows, Array]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A statistic against its limit."""
+
+    title: str
+    meaning: str
+    values: Array
+    limits: Array
+
+    def styles(self) -> list[Figure]:
+        marks = {"hoverinfo": "skip", "mode": "lines"}
+        return [
+            _hover(self.title) | {"mode": "lines", "line": {"color": LINE, "width": 1.1}},
+            marks | {"name": "limit", "line": {"color": LINE, "width": 1, "dash": "dash"}},
+            marks | {"name": "over the limit", "line": {"color": ALARM, "width": 1.6}},
+            marks
+            | {
+                "name": "passes the limit",
+                "mode": "markers",
+                "marker": {"color": ALARM, "size": 7, "symbol": "triangle-up"},
+            },
+        ]
+
+    def points(self, axis: TimeAxis, rows: slice, bucket: int, *, continued: bool) -> list[Points]:
+        picked, values = axis.line(self.values, rows, bucket)
+        over = values > self.limits[picked]
+        was_over = continued and self.values[rows.start - 1] > self.limits[rows.start - 1]
+        after_over = np.append(was_over, over[:-1])
+        # A limit needs points only where it changes.
+        steps = rows.start + np.flatnonzero(np.diff(self.limits[rows]))
+        corners = np.unique([rows.start, *steps, *(steps + 1), rows.stop - 1])
+        return [
+            (picked, values),
+            (corners, self.limits[corners]),
+            (picked[over | after_over], np.where(over, values, np.nan)[over | after_over]),
+            (picked[over & ~after_over], values[over & ~after_over]),
+        ]
+
+    def scale(self, rows: slice, log: bool) -> Figure:
+        values, limits = self.values[rows], self.limits[rows]
+        highest = np.fmax.reduce(values, initial=1.5 * np.nanmax(limits, initial=1e-300))
+        if not log:
+            return {"type": "linear", "range": [0, 1.08 * highest], "nticks": 4}
+        # A T² of one component dips towards 0, which would squeeze the part that matters.
+        limit = np.nanmin(limits, initial=highest)
+        lowest = np.clip(np.fmin.reduce(values, initial=limit), limit / 300, limit / 4)
+        low, high = np.log10([lowest, highest]).tolist()
+        ticks = {"dtick": max(1, round((high - low) / 3))} if high - low > 1.6 else {"dtick": "D2"}
+        return {"type": "log", "range": [low, high + 0.1 * (high - low)], **ticks}
+
+
+@dataclass(frozen=True)
+class QualityChart:
+    """Predicted quality, and the measurements where there are any."""
+
+    title: str
+    meaning: str
+    predicted: Array
+    measured: Array | None
+
+    def styles(self) -> list[Figure]:
+        styles = [_hover("Predicted") | {"mode": "lines", "line": {"color": LINE, "width": 1.1}}]
+        if self.measured is not None:
+            line = {"color": ACCENT, "width": 1.1, "dash": "dot"}
+            styles.append(_hover("Measured") | {"mode": "lines", "line": line, "connectgaps": True})
+        return styles
+
+    def points(self, axis: TimeAxis, rows: slice, bucket: int, *, continued: bool) -> list[Points]:
+        return [axis.line(values, rows, bucket) for values in self._series]
+
+    def scale(self, rows: slice, log: bool) -> Figure:
+        values = np.concatenate([values[rows] for values in self._series])
+        if np.isnan(values).all():
+            return {"range": [0, 1], "nticks": 4}
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        margin = 0.08 * (high - low) or 1
+        return {"range": [low - margin, high + margin], "nticks": 4}
+
+    @property
+    def _series(self) -> list[Array]:
+        return [self.predicted] if self.measured is None else [self.predicted, self.measured]
+
+
+Panel = Chart | QualityChart
+
+
+@dataclass(frozen=True)
+class Viewport:
+    rows: slice
+    """The rows in view."""
+    end: int
+    """The row at the right edge, which a replay may not have reached."""
+    bucket: int
+    log: bool
+
+
+def draw(axis: TimeAxis, panels: list[Panel], view: Viewport) -> Figure:
+    traces = [
+        # Lists, because Plotly cannot extend the binary arrays that NumPy data becomes.
+        style | {"x": axis.x(rows), "y": values.tolist(), "yaxis": y_name(position)}
+        for position, panel in enumerate(panels)
+        for style, (rows, values) in zip(
+            panel.styles(), panel.points(axis, view.rows, view.bucket, continued=False), strict=True
+        )
+    ]
+    time = axis.layout | {
+        "range": axis.x([view.rows.start, view.end]),
+        "showspikes": True,
+        "spikemode": "across",
+        "spikethickness": 1,
+        "spikedash": "solid",
+        "spikecolor": LINE,
+    }
+    scales = [panel.scale(view.rows, view.log) | {"exponentformat": "power"} for panel in panels]
+    layout = base_layout(
+        margin=MARGIN, hovermode="x", hoversubplots="axis", **stacked_axes(scales, time)
+    )
+    return {"data": traces, "layout": layout}
+
+
+def extend(axis: TimeAxis, panels: list[Panel], view: Viewport, drawn: int) -> Patch:
+    """Add the rows from `drawn` on, and move the axes along."""
+    patch: Any = Patch()
+    new = slice(drawn, view.rows.stop)
+    points = (each for p in panels for each in p.points(axis, new, view.bucket, continued=True))
+    for trace, (rows, values) in enumerate(points):
+        if rows.size:
+            patch["data"][trace]["x"].extend(axis.x(rows))
+            patch["data"][trace]["y"].extend(values.tolist())
+    patch["layout"]["xaxis"]["range"] = axis.x([view.rows.start, view.end])
+    for position, panel in enumerate(panels):
+        patch["layout"][y_axis_name(position)].update(panel.scale(view.rows, view.log))
+    return patch  # type: ignore[no-any-return]
+
+
+def _hover(name: str) -> Figure:
+    return {"name": plain(name), "hovertemplate": f"{plain(name)} %{{y:.4g}}<extra></extra>"}

@@ -1,0 +1,48 @@
+"""What all figures share. The colours read on both themes; assets/tkdash.css sets the rest."""
+
+from html import escape
+from typing import Any
+
+Figure = dict[str, Any]
+
+LINE = "#64748b"
+FAINT = "#a3adba"
+ALARM = "#e0352b"
+ACCENT = "#2f7fd1"
+CLEAR = "rgba(0,0,0,0)"
+
+
+def plain(text: str) -> str:
+    """Users' text, safe from Plotly's markup and its %{...} templates."""
+    return escape(text, quote=False).replace("%", "&#37;")
+
+
+def base_layout(**settings: Any) -> Figure:
+    return {
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "font": {"family": "system-ui, sans-serif", "size": 11},
+        "showlegend": False,
+        "margin": {"l": 56, "r": 12, "t": 6, "b": 36},
+        **settings,
+    }
+
+
+def stacked_axes(axes: list[Figure], time_axis: Figure, gap: float = 0.12) -> Figure:
+    """Value axes of equal height, first on top, over one time axis."""
+    count = len(axes)
+    layout = {"xaxis": {"anchor": y_name(count - 1), "zeroline": False, **time_axis}}
+    for position, axis in enumerate(axes):
+        top = count - position
+        domain = [(top - 1 + gap / 2) / count, (top - gap / 2) / count]
+        shared = {"domain": domain, "fixedrange": True, "zeroline": False, "anchor": "x"}
+        layout[y_axis_name(position)] = shared | axis
+    return layout
+
+
+def y_name(position: int) -> str:
+    return f"y{position + 1}" if position else "y"
+
+
+def y_axis_name(position: int) -> str:
+    return y_name(position).replace("y", "yaxis")

@@ -1,0 +1,66 @@
+"""Tags over time, with the periods that a fit learns from."""
+
+from collections.abc import Sequence
+
+from tkdash.analytics.arrays import Array
+from tkdash.modeling.timeline import Period
+from tkdash.web.figures.axis import TimeAxis, bucket_size
+from tkdash.web.figures.style import LINE, Figure, base_layout, plain, stacked_axes, y_name
+
+
+def trend(axis: TimeAxis, series: dict[str, Array], rows: slice, *, brushing: bool) -> Figure:
+    traces, labels = [], []
+    for position, (name, values) in enumerate(series.items()):
+        picked, shown = axis.line(values, rows, bucket_size(rows.stop - rows.start))
+        traces.append({
+            "x": axis.x(picked),
+            "y": shown.tolist(),
+            "yaxis": y_name(position),
+            # Plotly brushes only traces that have markers, and sparse results need them.
+            "mode": "lines+markers",
+            "marker": {"size": 3, "maxdisplayed": 150},
+            "unselected": {"marker": {"opacity": 1}},
+            "line": {"color": LINE, "width": 1},
+            "hovertemplate": f"%{{x}}<br>{plain(name)}: %{{y:.5g}}<extra></extra>",
+        })  # fmt: skip
+        labels.append({
+            "text": plain(name),
+            "xref": "paper",
+            "yref": f"{y_name(position)} domain",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "showarrow": False,
+        })  # fmt: skip
+    time = axis.layout | {"range": axis.x([rows.start, rows.stop - 1])}
+    layout = base_layout(
+        annotations=labels,
+        dragmode="select" if brushing else "zoom",
+        selectdirection="h",
+        margin={"l": 56, "r": 12, "t": 14, "b": 36},
+        **stacked_axes([{}] * max(len(series), 1), time, gap=0.2),
+    )
+    return {"data": traces, "layout": layout}
+
+
+def period_shapes(normal: Sequence[Period], excluded: Sequence[Period]) -> list[Figure]:
+    kinds = (
+        (normal, "Normal", "rgba(47,127,209,0.16)", "top center"),
+        (excluded, "Excluded", "rgba(224,140,20,0.28)", "bottom center"),
+    )
+    return [
+        {
+            "type": "rect",
+            "yref": "paper",
+            "x0": first,
+            "x1": last,
+            "y0": 0,
+            "y1": 1,
+            "fillcolor": color,
+            "line": {"width": 0},
+            "layer": "below",
+            "label": {"text": label, "textposition": position},
+        }
+        for periods, label, color, position in kinds
+        for first, last in periods
+    ]

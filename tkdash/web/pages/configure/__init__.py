@@ -1,0 +1,90 @@
+"""Model configuration: choose tags and normal periods, fit, and judge the result."""
+
+from typing import Any
+
+from dash import Dash, Input, State, dcc, html
+from dash.development.base_component import Component
+
+from tkdash.modeling.recipe import Recipe
+from tkdash.progress import Progress
+from tkdash.web.components.basics import card, empty_state, heading
+from tkdash.web.components.job_panel import job_panel
+from tkdash.web.components.library import item_list
+from tkdash.web.navigation import go, url
+from tkdash.web.pages.configure import form, periods, result
+from tkdash.web.site import Query, Site
+
+
+def layout(site: Site, query: Query) -> Component:
+    workspace = site.workspace
+    datasets = {item.id: item for item in workspace.datasets.all()}
+    dataset_id, recipe, name = query.get("data") or next(iter(datasets), ""), Recipe(), ""
+    top = [
+        heading(
+            "Teach a model what normal looks like",
+            "Choose the quality tag, drag across the periods when the plant ran well, and fit.",
+        )
+    ]
+    if "model" in query:
+        item = workspace.models.get(query["model"])
+        dataset_id, recipe = item.details.dataset, item.details.recipe
+        top = [result.layout(site, item, query.get("data"))]
+    elif not datasets:
+        top = [empty_state("No data yet", "A model learns from an export.", "Upload one", "/")]
+    else:
+        workspace.datasets.get(dataset_id)
+    if "job" in query:
+        job = site.jobs.get(query["job"])
+        top.append(job_panel(job))
+        recipe, name = job.request if isinstance(job.request, tuple) else (recipe, name)
+
+    if dataset_id not in datasets:
+        return html.Div([*top, _models(site)])
+    frame = workspace.frame(dataset_id)
+    settings = form.layout(list(datasets.values()), dataset_id, frame, recipe, name)
+    return html.Div([
+        *top,
+        html.Div(
+            [settings, html.Div([periods.layout(frame, recipe), _models(site)])],
+            className="columns narrow-first",
+        ),
+        dcc.Store(id="dataset", data=dataset_id),
+    ])  # fmt: skip
+
+
+def register(app: Dash, site: Site) -> None:
+    periods.register(app, site)
+
+    @app.callback(Input("fit-dataset", "value"), State("dataset", "data"))
+    def switch(chosen: str, shown: str) -> None:
+        if chosen != shown:
+            go(url("configure", data=chosen))
+
+    @app.callback(
+        inputs={"clicks": Input("fit", "n_clicks")},
+        state={
+            "dataset": State("dataset", "data"),
+            "values": form.values(),
+            "rows": periods.rows(State),
+        },
+    )
+    def fit(clicks: int | None, dataset: str, values: dict[str, Any], rows: periods.Rows) -> None:
+        if not clicks:
+            return
+        recipe, name = form.recipe(values, *periods.split(rows)), values["name"] or ""
+
+        def work(progress: Progress) -> str:
+            return url("configure", model=site.workspace.fit_model(name, dataset, recipe, progress))
+
+        job = site.jobs.start("Fitting the model", work, (recipe, name))
+        go(url("configure", data=dataset, job=job.id))
+
+
+def _models(site: Site) -> Component | None:
+    def describe(item: Any) -> str:
+        details, fitted = item.details, item.created.astimezone()
+        return f"{details.method} of {len(details.tags)} tags, fitted {fitted:%Y-%m-%d %H:%M}"
+
+    models = site.workspace.models.all()
+    listed = item_list("models", models, lambda item: url("configure", model=item.id), describe)
+    return card("Models", listed) if models else None

@@ -1,0 +1,135 @@
+"""The settings of a fit."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+import pandas as pd
+from dash import State, dcc, html
+from dash.development.base_component import Component
+
+from tkdash.analytics.methods import METHODS
+from tkdash.errors import InputError
+from tkdash.modeling.recipe import Recipe
+from tkdash.modeling.timeline import Period
+from tkdash.web.components.basics import card, field, item_options
+from tkdash.workspace.shelf import LONGEST_NAME, Item
+from tkdash.workspace.store import DatasetDetails
+
+_NUMBERS = {
+    "width": ("Kernel width c", "Wider is closer to linear, and less sensitive."),
+    "components": ("Components A", "Chosen by cross-validation."),
+    "residual_components": ("Residual components Ar", "For Tr², in T-KPLS and T-PLS."),
+    "confidence": ("Confidence, %", "The share of normal rows under a limit."),
+}
+_PURPOSES = {
+    "tkpls": "nonlinear, four charts",
+    "tpls": "linear, four charts",
+    "kpls": "nonlinear, two charts",
+    "pls": "linear, two charts",
+    "kpca": "nonlinear, no quality tag",
+    "pca": "linear, no quality tag",
+}
+_LIMITS: Any = [
+    {"label": "Calibrated on held-out time", "value": "calibrated"},
+    {"label": "The papers' F and χ² formulas", "value": "formula"},
+]
+
+
+def layout(
+    datasets: list[Item[DatasetDetails]],
+    dataset_id: str,
+    frame: pd.DataFrame,
+    recipe: Recipe,
+    name: str,
+) -> Component:
+    tags = list(frame.select_dtypes("number").columns)
+    methods: Any = [{"label": "Automatic", "value": "auto"}] + [
+        {"label": f"{METHODS[key].label}: {purpose}", "value": key}
+        for key, purpose in _PURPOSES.items()
+    ]
+    return card(
+        "Settings",
+        field("Data set", dbc.Select(item_options(datasets), dataset_id, id="fit-dataset")),
+        field(
+            "Quality tags",
+            dcc.Dropdown(tags, recipe.quality, multi=True, id="fit-quality", placeholder="None"),
+            "What the product is judged by. Needed for fitting only.",
+        ),
+        field(
+            "Process tags",
+            dcc.Dropdown(
+                tags, recipe.tags, multi=True, id="fit-tags", placeholder="All the others"
+            ),
+            "Constant, empty and duplicate tags are left out.",
+        ),
+        field(
+            "Method",
+            dbc.Select(methods, recipe.method or "auto", id="fit-method"),
+            "Automatic is T-KPLS with a quality tag, and KPCA without.",
+        ),
+        _expert_settings(recipe),
+        field(
+            "Name",
+            dbc.Input(value=name, id="fit-name", placeholder="Automatic", maxlength=LONGEST_NAME),
+        ),
+        dbc.Button("Fit model", id="fit", className="w-100"),
+    )
+
+
+def values() -> dict[str, State]:
+    names = ("quality", "tags", "method", "limits", "name", *_NUMBERS)
+    return {name: State(f"fit-{name}", "value") for name in names}
+
+
+def recipe(values: dict[str, Any], normal: list[Period], excluded: list[Period]) -> Recipe:
+    numbers: dict[str, Any] = {name: _number(name, values[name]) for name in _NUMBERS}
+    percent = numbers.pop("confidence")
+    if percent is not None and not 50 <= percent < 100:
+        raise InputError(f"The confidence must be at least 50% and below 100%, not {percent:g}%.")
+    return Recipe(
+        normal=normal,
+        excluded=excluded,
+        method=None if values["method"] == "auto" else values["method"],
+        quality=values["quality"] or [],
+        tags=values["tags"] or None,
+        confidence=(percent or 99) / 100,
+        limits=values["limits"],
+        **numbers,
+    )
+
+
+def _expert_settings(recipe: Recipe) -> Component:
+    given = {name: getattr(recipe, name) for name in _NUMBERS}
+    given["confidence"] = None if recipe.confidence == 0.99 else 100 * recipe.confidence
+    fields = [
+        field(
+            label,
+            # Text, because a number input hands over what it cannot parse as empty.
+            dbc.Input(
+                value="" if given[name] is None else f"{given[name]:.10g}",
+                id=f"fit-{name}",
+                inputmode="numeric",
+                placeholder="99" if name == "confidence" else "Automatic",
+            ),
+            help_text,
+        )
+        for name, (label, help_text) in _NUMBERS.items()
+    ]
+    limits = field(
+        "Limits",
+        dbc.Select(_LIMITS, recipe.limits, id="fit-limits"),
+        "The formulas assume independent rows, and alarm more often.",
+    )
+    changed = recipe.limits != "calibrated" or any(value is not None for value in given.values())
+    return html.Details([html.Summary("Expert settings"), *fields, limits], open=changed)
+
+
+def _number(name: str, typed: str | None) -> float | None:
+    text = (typed or "").strip().rstrip("%")
+    if name == "confidence":
+        text = text.replace(",", ".")
+    try:
+        return (int if name.endswith("components") else float)(text) if text else None
+    except ValueError:
+        kind = "a whole number" if name.endswith("components") else "a number such as 1500 or 99.5"
+        raise InputError(f"{_NUMBERS[name][0]} must be {kind}, not “{typed}”.") from None

@@ -1,0 +1,166 @@
+"""The status line, the replay controls and the charts. assets/replay.js sends the commands."""
+
+import time
+from typing import Any
+
+import dash_bootstrap_components as dbc
+import msgspec
+from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update, set_props
+from dash.development.base_component import Component
+from msgspec.structs import replace
+
+from tkdash.web.components.basics import graph, icon
+from tkdash.web.figures import control_charts
+from tkdash.web.figures.sparkline import alarm_strip
+from tkdash.web.navigation import url
+from tkdash.web.pages.monitor.panels import panels
+from tkdash.web.pages.monitor.replay import SPEEDS, Replay, advance, obey, usual_speed
+from tkdash.web.pages.monitor.status import status_at
+from tkdash.web.run import Run
+from tkdash.web.site import Query, Site
+
+_SYMBOLS = {
+    "normal": "check-circle",
+    "process": "exclamation-triangle-fill",
+    "quality": "exclamation-octagon-fill",
+    "unknown": "question-diamond-fill",
+    "no_data": "slash-circle",
+}
+
+
+def layout(run: Run, query: Query, choices: Component) -> list[Component]:
+    replay = _from_address(run, query)
+    charts = panels(run)
+    labels = [html.Div([html.H2(chart.title), html.Small(chart.meaning)]) for chart in charts]
+    figure = control_charts.draw(run.axis, charts, replay.viewport)
+    key = f"Dashed: the {100 * run.model.settings.confidence:g}% limit. ▲ Passes it."
+    return [
+        html.Div([html.Div(_status(run, replay), id="status"), choices], className="monitor-top"),
+        _controls(run, replay, url("download/scores", model=query["model"], data=query["data"])),
+        html.Div(
+            [
+                html.Div([*labels, html.Small(key, className="key")], className="chart-labels"),
+                graph("charts", figure, height="100%"),
+            ],
+            className="panel charts",
+            style={"minHeight": f"{72 * len(charts) + 50}px"},
+        ),
+        dcc.Store(id="replay", data=msgspec.to_builtins(replay)),
+        dcc.Store(id="command"),
+        dcc.Interval(id="tick", interval=120, n_intervals=0, max_intervals=int(replay.playing)),
+    ]
+
+
+def register(app: Dash, site: Site) -> None:
+    app.clientside_callback(
+        ClientsideFunction("replay", "command"),
+        Output("command", "data"),
+        Input("play", "n_clicks"),
+        Input("show-all", "n_clicks"),
+        Input("next-alarm", "n_clicks"),
+        Input("seek", "value"),
+        Input("charts", "relayoutData"),
+        State("replay", "data"),
+        prevent_initial_call=True,
+    )
+    app.clientside_callback(
+        ClientsideFunction("replay", "remember"),
+        Input("replay", "data"),
+        State("model", "value"),
+        State("data", "value"),
+    )
+
+    @app.callback(
+        Output("charts", "figure"),
+        Output("replay", "data"),
+        Output("status", "children"),
+        Output("play", "children"),
+        Output("tick", "max_intervals"),
+        Input("command", "data"),
+        Input("tick", "n_intervals"),
+        Input("log", "value"),
+        State("speed", "value"),
+        State("replay", "data"),
+        State("model", "value"),
+        State("data", "value"),
+        prevent_initial_call=True,
+    )
+    def move(
+        command: Any, ticks: int, log: bool, speed: str, stored: Any, model: str, data: str
+    ) -> tuple[Any, ...]:
+        # Dash drops an answer that a newer request overtakes, so compare with what was drawn
+        # instead of asking which input fired.
+        run, before, now = site.run(model, data), msgspec.convert(stored, Replay), time.time()
+        commanded = bool(command) and command["id"] != before.command
+        if commanded:
+            replay = obey(before, run, command["action"], command.get("value"), int(speed))
+            replay = replace(replay, command=command["id"], at=now)
+        else:
+            replay = advance(before, run.rows, int(speed), now) if before.playing else before
+        replay = replace(replay, log=log)
+
+        figure: Any = no_update
+        if commanded or log != before.log or replay.rows.start - replay.drawn_from > replay.span:
+            replay = replace(replay, drawn_from=replay.rows.start)
+            figure = control_charts.draw(run.axis, panels(run), replay.viewport)
+        elif replay.rows.stop > before.rows.stop:
+            figure = control_charts.extend(run.axis, panels(run), replay.viewport, before.rows.stop)
+        if not (commanded and command["action"] == "seek"):
+            set_props("seek", {"value": replay.rows.stop})
+        # Each answer allows one more tick, so that a slow computer skips frames and never lags.
+        allowed = ticks + 1 if replay.playing else 0
+        return figure, msgspec.to_builtins(replay), _status(run, replay), _play(replay), allowed
+
+
+def _from_address(run: Run, query: Query) -> Replay:
+    def rows(name: str) -> int:
+        text = query.get(name, "")[:12]
+        return min(max(int(text), 1), run.rows) if text.isdecimal() else run.rows
+
+    replay = Replay(rows("row"), rows("span"), log=query.get("scale") != "linear", at=time.time())
+    if "play" in query:
+        replay = obey(replay, run, "play", None, usual_speed(run.rows))
+    return replace(replay, drawn_from=replay.rows.start)
+
+
+def _status(run: Run, replay: Replay) -> Component:
+    status = status_at(run, replay.rows.stop - 1)
+    text = html.Div([html.H1(status.headline, title=status.headline), html.P(status.detail)])
+    return html.Div([icon(_SYMBOLS[status.verdict]), text], className=f"status {status.verdict}")
+
+
+def _play(replay: Replay) -> list[Any]:
+    return [icon("pause-fill"), "Pause"] if replay.playing else [icon("play-fill"), "Play"]
+
+
+def _controls(run: Run, replay: Replay, download: str) -> Component:
+    speeds: Any = [{"label": f"{speed:,} rows/s", "value": str(speed)} for speed in SPEEDS]
+    speed = dbc.Select(speeds, str(usual_speed(run.rows)), id="speed", size="sm")
+    seek = dcc.Slider(
+        1,
+        max(run.rows, 2),
+        1,
+        value=replay.rows.stop,
+        id="seek",
+        marks=None,
+        updatemode="drag",
+        allow_direct_input=False,
+    )
+    strip = html.Img(src=alarm_strip(run.lasting_alarms, run.rows), alt="Where the alarms lie")
+    quiet: dict[str, Any] = {"color": "secondary", "size": "sm"}
+    return html.Div(
+        [
+            dbc.Button(_play(replay), id="play", size="sm"),
+            html.Label([html.Span("Speed", className="visually-hidden"), speed]),
+            html.Div([seek, strip], className="seek"),
+            dbc.Button(
+                "Next alarm", id="next-alarm", disabled=not len(run.lasting_alarms), **quiet
+            ),
+            dbc.Button("Show all", id="show-all", **quiet),
+            dbc.Switch(label="Log scale", value=replay.log, id="log"),
+            html.A(
+                [icon("download"), "Scores"], href=download, className="btn btn-secondary btn-sm"
+            ),
+        ],
+        className="toolbar",
+    )

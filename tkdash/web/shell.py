@@ -1,0 +1,70 @@
+"""The frame around the pages, and which page an address shows."""
+
+from urllib.parse import parse_qsl
+
+import dash_bootstrap_components as dbc
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
+from dash.development.base_component import Component
+
+from tkdash.errors import InputError
+from tkdash.web.components import library
+from tkdash.web.components.basics import empty_state, icon
+from tkdash.web.navigation import url
+from tkdash.web.pages import configure, monitor, upload
+from tkdash.web.site import Site
+
+PAGES = {"upload": upload, "configure": configure, "monitor": monitor}
+_TITLES = {"upload": "Upload", "configure": "Model configuration", "monitor": "Monitoring"}
+
+
+def layout() -> Component:
+    header = html.Header(
+        [
+            dcc.Link([html.Img(src="/assets/icon.svg", alt=""), "tkdash"], "/", className="brand"),
+            html.Nav(id="navigation"),
+            html.Button(icon("circle-half"), id="theme", title="Switch between light and dark"),
+        ],
+        className="top-bar",
+    )
+    return html.Div([
+        dcc.Location(id="location", refresh=False),
+        dcc.Store(id="destination"),
+        dcc.Store(id="revision"),
+        dcc.Store(id="uploaded"),
+        header,
+        html.Main(id="page"),
+        library.dialog(),
+        dbc.Toast(id="problem", header="That did not work", is_open=False, dismissable=True),
+    ])  # fmt: skip
+
+
+def register(app: Dash, site: Site) -> None:
+    app.clientside_callback(ClientsideFunction("shell", "go"), Input("destination", "data"))
+
+    @app.callback(
+        Output("page", "children"),
+        Output("navigation", "children"),
+        Input("location", "pathname"),
+        Input("location", "search"),
+        Input("revision", "data"),
+        running=[(Output("page", "className"), "busy", "")],
+    )
+    def show_page(path: str, search: str, revision: float) -> tuple[Component, list[Component]]:
+        name, query = path.strip("/") or "upload", dict(parse_qsl(search.lstrip("?")))
+        try:
+            if name not in PAGES:
+                raise InputError("There is no page at this address.")
+            page = PAGES[name].layout(site, query)
+        except InputError as error:
+            query = {}
+            page = empty_state("This view cannot be opened", str(error), "Go to your data", "/")
+        links: list[Component] = [
+            dcc.Link(
+                [html.Span(number, className="step"), title],
+                url(other, data=query.get("data"), model=query.get("model")),
+                className="current" if other == name else "",
+            )
+            for number, (other, title) in enumerate(_TITLES.items(), 1)
+        ]
+        # A new key gives the page fresh components, instead of the last page's with new values.
+        return html.Div(page, key=f"{path}{search}{revision}"), links

@@ -1,0 +1,28 @@
+"""What the statistics are called, and what they mean."""
+
+from typing import NamedTuple
+
+from tkdash.modeling.model import Model
+
+POOR_Q2 = 0.3
+"""Below this, a model's word on quality deserves a warning."""
+
+
+class Term(NamedTuple):
+    symbol: str
+    name: str
+    meaning: str
+
+
+_TERMS = {
+    "Ty2": Term("Ty²", "Quality-related", "Movement that shifts product quality."),
+    "To2": Term("To²", "Quality-neutral", "Familiar movement that leaves quality alone."),
+    "Tr2": Term("Tr²", "Other variation", "Large movement, unrelated to quality."),
+    "Qr": Term("Qr", "Unexplained", "A pattern not seen before. It may touch quality."),
+    "T2": Term("T²", "Modelled", "Familiar movement, but more of it than usual."),
+    "Q": Term("Q", "Unexplained", "The tags no longer move together as they did."),
+}
+
+
+def statistics(model: Model) -> dict[str, Term]:
+    return {name: _TERMS[name] for name in model.method.statistics}
