@@ -15,8 +15,6 @@ from tkdash.analytics.kernels import Kernel
 from tkdash.analytics.projection import Projection
 from tkdash.analytics.scaling import Scaling, fill_missing
 
-# A tag alarms on its own once it lies half its training range beyond that range.
-_HALF_RANGES = 2
 # This many times over its limit, Ty² need not last to put quality at risk.
 _AT_ONCE = 2
 
@@ -84,15 +82,15 @@ class Detector(Struct, frozen=True):
             if self.calibration.relations is not None:
                 residual = self.calibration.relations.apply(values, diagonal).statistics[:, -1]
                 guards = np.column_stack([guards, residual])
-            # An estimated reading obeys only the linear relations, so the residuals say nothing.
-            guards[missing > 0, len(self.limits) - 1 :] = np.nan
+            # An estimated reading obeys only the linear relations, which would mislead the guards.
+            guards[missing > 0] = np.nan
             pairs = pair_with_previous(known, restart, memory.last_row)
             errors = self.calibration.dynamics.errors(pairs)
             health, off_quality, means = self.calibration.index.evaluate(
                 errors, guards, restart, memory.means
             )
-            off_quality |= statistics[:, 0] > _AT_ONCE * self.limits[0]
-            health = np.maximum(health, self.calibration.envelope.excursion(pairs) / _HALF_RANGES)
+            off_quality |= statistics[:, 0] > np.where(missing, 1, _AT_ONCE) * self.limits[0]
+            health = np.maximum(health, self.calibration.envelope.excursions(pairs).max(axis=1))
             memory = Memory(known[-1], means)
 
         verdict = np.where(health > 1, self._kind_of_fault(rows, off_quality), Verdict.NORMAL)
@@ -101,11 +99,20 @@ class Detector(Struct, frozen=True):
         statistics[no_data] = health[no_data] = predicted[no_data] = np.nan
         return Scored(statistics, health, verdict.astype(np.int8), predicted, missing), memory
 
-    def contributions(self, readings: Array) -> Array:
-        """How much of a row's Mahalanobis distance goes when one tag is reconstructed."""
-        _, rows, missing = self._standardise(readings)
-        shares: Array = (rows @ self.precision) ** 2 / np.diag(self.precision)
-        shares[too_many_missing(missing, rows.shape[1])] = np.nan
+    def contributions(self, readings: Array, health: Array, memory: Memory) -> Array:
+        """Each tag's part in the health of consecutive rows; the leading tag's equals the health.
+
+        Tags rank by how much of the Mahalanobis distance goes when each alone is
+        reconstructed, or by their excursions where one of those sets the health.
+        """
+        known, rows, _ = self._standardise(readings)
+        gains = (rows @ self.precision) ** 2 / np.diag(self.precision)
+        shares: Array = gains * (health / (gains.max(axis=1) + 1e-300))[:, None]
+        if self.calibration is not None:
+            pairs = pair_with_previous(known, np.zeros(len(rows), dtype=bool), memory.last_row)
+            excursions = self.calibration.envelope.excursions(pairs)
+            leading = excursions.max(axis=1) == health
+            shares[leading] = excursions[leading]
         return shares
 
     def _standardise(self, readings: Array) -> tuple[Array, Array, NDArray[np.intp]]:

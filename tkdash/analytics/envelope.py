@@ -13,12 +13,12 @@ class Envelope(Struct, frozen=True):
     middle: Array
     half_range: Array
 
-    def excursion(self, pairs: Array) -> Array:
-        """The furthest that a tag lies out in both rows of a pair: 1 at the edge of its range."""
+    def excursions(self, pairs: Array) -> Array:
+        """How far each tag lies beyond its range in both rows of a pair, in half ranges."""
         both = pairs.reshape(len(pairs), 2, -1)
         distance = np.abs(both - self.middle).min(axis=1) / self.half_range
-        furthest: Array = np.fmax.reduce(distance, axis=1, initial=0.0)
-        return furthest
+        beyond: Array = np.fmax(distance - 1, 0)
+        return beyond
 
 
 def fit_envelope(rows: Array) -> Envelope:

@@ -62,7 +62,7 @@ DEMOS = {
         "Seven stands roll strip to two targets. Does a fault put the thickness at risk?",
         "Simulated, with the tags and faults of Peng, Zhang and Li (2013).",
         Recipe(quality=[finishing_mill.QUALITY]),
-        Run("normal operation", _mill("normal", coils=8, seed=0)),
+        Run("Normal operation", _mill("normal", coils=8, seed=0)),
         [
             Run(
                 label, _mill(f"fault{fault}", 3, fault, fault), "The fault is on 08:00:42-08:00:52."
@@ -79,7 +79,7 @@ DEMOS = {
         "The field's benchmark: a reactor, separator and stripper with 52 tags and 21 faults.",
         tennessee_eastman.CREDIT,
         Recipe(quality=[tennessee_eastman.QUALITY], tags=tennessee_eastman.PROCESS_TAGS),
-        Run("normal operation", partial(tennessee_eastman.load, None)),
+        Run("Normal operation", partial(tennessee_eastman.load, None)),
         [
             *(
                 Run(
@@ -98,7 +98,7 @@ DEMOS = {
         "Five tags with nonlinear relations. Quality depends on x1, and not on x2.",
         "Simulated, from equation (14) of Peng, Zhang and Li (2013).",
         Recipe(quality=["y"]),
-        Run("normal operation", _numerical("normal", rows=1000, seed=0)),
+        Run("Normal operation", _numerical("normal", rows=1000, seed=0)),
         [
             Run(
                 label,
@@ -121,7 +121,7 @@ def install(workspace: Workspace, key: str, number: int, progress: Progress) -> 
     demo = DEMOS[key]
 
     def dataset(run: Run) -> str:
-        name = f"{demo.title} (simulated): {run.label}"
+        name = f"{run.label} ({demo.title}, simulated)"
         return workspace.datasets.from_origin(name) or workspace.add_dataset(
             name, run.load(), about=f"{run.story} {demo.credit}".strip(), origin=name
         )

@@ -6,12 +6,13 @@ import pandas as pd
 from tkdash.errors import InputError
 from tkdash.historian.report import Report
 
+_MOMENT = np.dtype("datetime64[us]")
 _HOUR = np.timedelta64(1, "h")
 
 
 def in_time_order(frame: pd.DataFrame, report: Report) -> pd.DataFrame:
     """Oldest first, without repeated rows, and with the repeated autumn hour left as it ran."""
-    steps = np.diff(frame.index.values)
+    steps = np.diff(frame.index.to_numpy(_MOMENT))
     if (steps > np.timedelta64(0)).all():
         return frame
     if (steps < np.timedelta64(0)).sum() > (steps > np.timedelta64(0)).sum():
@@ -23,7 +24,7 @@ def in_time_order(frame: pd.DataFrame, report: Report) -> pd.DataFrame:
     if changes.any():
         report.assumed.append("The clock was put back. Both passes of that hour are kept in order.")
     # Each pass of the hour gets its own stretch of a steadily running clock.
-    steady = stamps.values + changes.cumsum() * _HOUR
+    steady = stamps.to_numpy(_MOMENT) + changes.cumsum() * _HOUR
     if (np.diff(steady) < np.timedelta64(0)).any():
         report.assumed.append("The rows were sorted by time.")
         order = np.argsort(steady, kind="stable")
@@ -52,14 +53,14 @@ def in_timezone(frame: pd.DataFrame, timezone: str) -> pd.DataFrame:
 
 def _clock_changes(stamps: pd.DatetimeIndex) -> np.ndarray:
     """Where a local clock steps back by about an hour, in the night of a clock-change season."""
-    steps = np.diff(stamps.values, prepend=stamps.values[:1])
+    steps = np.diff(stamps.to_numpy(_MOMENT), prepend=stamps[:1].to_numpy(_MOMENT))
     forward = steps[steps > np.timedelta64(0)]
     if stamps.tz is not None or not forward.size:
         return np.zeros(len(stamps), dtype=bool)
     usual = np.median(forward)
     back = (steps > -_HOUR) & (steps <= np.minimum(2 * usual - _HOUR, np.timedelta64(0)))
     back[0] = False
-    season = stamps.month.isin([3, 4, 9, 10, 11]) & (stamps.dayofweek == 6)
+    season = stamps.month.isin([3, 4, 9, 10, 11]) & (stamps.day_of_week == 6)
     changes: np.ndarray = back & season & (stamps.hour <= 3) & (usual <= _HOUR)
     # A clock goes back once in a night; more such steps are rows out of order.
     days = stamps[changes].normalize()

@@ -26,6 +26,7 @@ MOST_BYTES = 2 * 2**30
 MOST_COLUMNS = 20_000
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 60
@@ -42,15 +43,15 @@ class Sheet:
 
 
 def check_size(size: int) -> None:
-    if size == 0:
-        raise InputError("The file is empty. Export it again.")
     if size > MOST_BYTES:
         raise InputError("The file is larger than 2 GiB. Export a shorter period or fewer tags.")
 
 
 def read_sheets(path: Path) -> Iterator[Sheet]:
     try:
-        check_size(path.stat().st_size)
+        if not (size := path.stat().st_size):
+            raise InputError("The file is empty. Export it again.")
+        check_size(size)
         if path.suffix.lower() in _WORKBOOKS:
             yield from _workbook_sheets(path)
         else:
@@ -68,7 +69,7 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
 
 
 def _workbook_sheets(path: Path) -> Iterator[Sheet]:
-    with CalamineWorkbook.from_path(path) as workbook:
+    with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
         for name in workbook.sheet_names:
             rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
             columns = [list(map(str, column)) for column in zip(*rows, strict=True)]
@@ -76,11 +77,13 @@ def _workbook_sheets(path: Path) -> Iterator[Sheet]:
 
 
 def _text_sheet(path: Path) -> Sheet:
-    match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Its own ranking takes UTF-8 with one rare sign for cp1252, so the order of the list decides.
+    matches = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError("The file is not a table of text. Use a CSV file or an Excel workbook.")
     content = str(match).encode()
-    del match
+    del match, matches
 
     lines = content[:_SAMPLE_BYTES].decode(errors="ignore").splitlines()
     lines = [line for line in lines if line.strip()][:_SAMPLE_LINES]

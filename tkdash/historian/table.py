@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -66,12 +67,15 @@ def _filled(cells: Cells) -> np.ndarray:
 
 def _without_footer(body: list[Cells], report: Report) -> list[Cells]:
     tail = zip(*(column[-_FOOTER_ROWS:].to_pylist() for column in body), strict=True)
-    labels = [next((cell for cell in row if cell.strip()), "") for row in tail]
-    footer = []
-    while labels and (not labels[-1] or _SUMMARY.match(labels[-1])):
-        footer.append(labels.pop())
+    rows = [[cell.strip() for cell in row if cell.strip()] for row in tail]
+
+    def is_footer(cells: list[str]) -> bool:
+        is_remark = len(cells) == 1 and not any(map(str.isdigit, cells[0])) and len(body) > 2
+        return not cells or is_remark or bool(_SUMMARY.match(cells[0]))
+
+    footer = list(takewhile(is_footer, reversed(rows)))
     if any(footer):
-        report.dropped.append(f"Summary rows below the table: {sum(map(bool, footer))}.")
+        report.dropped.append(f"Totals or remarks below the table: {sum(map(bool, footer))}.")
     return [column[: len(column) - len(footer)] for column in body]
 
 

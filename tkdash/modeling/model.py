@@ -74,9 +74,11 @@ class Model(Struct, frozen=True, eq=False):
         return Stream(self)
 
     def contributions(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Rows x tags: how much of a row's distance from normal each tag alone explains."""
+        """Rows x tags: each tag's part in the health index. The leading tag's equals it."""
         values = readings(frame, locate(frame.columns.tolist(), self.tags))
-        return pd.DataFrame(self.detector.contributions(values), frame.index, self.tags)
+        health, memory = self.score(frame)["health"].to_numpy(), self.detector.fresh_memory()
+        shares = self.detector.contributions(values, health, memory)
+        return pd.DataFrame(shares, frame.index, self.tags)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         archive.write(self, path)

@@ -17,7 +17,8 @@ _GAP_STEPS = 5
 def clock(index: pd.Index) -> Array:
     """Seconds for time stamps, else row numbers; NaN for labels that say nothing about time."""
     if isinstance(index, pd.DatetimeIndex):
-        return np.asarray((index.values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+        elapsed = index.to_numpy(f"datetime64[{index.unit}]") - np.datetime64(0, "s")
+        return np.asarray(elapsed / np.timedelta64(1, "s"))
     if pd.api.types.is_numeric_dtype(index):
         return index.to_numpy(dtype=np.float64)
     return np.full(len(index), np.nan)

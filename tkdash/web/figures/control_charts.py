@@ -72,8 +72,7 @@ class Chart:
         limit = np.nanmin(limits, initial=highest)
         lowest = np.clip(np.fmin.reduce(values, initial=limit), limit / 300, limit / 4)
         low, high = np.log10([lowest, highest]).tolist()
-        ticks = {"dtick": max(1, round((high - low) / 3))} if high - low > 1.6 else {"dtick": "D2"}
-        return {"type": "log", "range": [low, high + 0.1 * (high - low)], **ticks}
+        return {"type": "log", "range": [low, high + 0.1 * (high - low)], **_log_ticks(low, high)}
 
 
 @dataclass(frozen=True)
@@ -138,9 +137,9 @@ def draw(axis: TimeAxis, panels: list[Panel], view: Viewport) -> Figure:
         "spikedash": "solid",
         "spikecolor": LINE,
     }
-    scales = [panel.scale(view.rows, view.log) | {"exponentformat": "power"} for panel in panels]
+    scales = [panel.scale(view.rows, view.log) for panel in panels]
     layout = base_layout(
-        margin=MARGIN, hovermode="x", hoversubplots="axis", **stacked_axes(scales, time)
+        margin=MARGIN, hovermode="x", hoversubplots="axis", **stacked_axes(scales, time, 0.18)
     )
     return {"data": traces, "layout": layout}
 
@@ -158,6 +157,15 @@ def extend(axis: TimeAxis, panels: list[Panel], view: Viewport, drawn: int) -> P
     for position, panel in enumerate(panels):
         patch["layout"][y_axis_name(position)].update(panel.scale(view.rows, view.log))
     return patch  # type: ignore[no-any-return]
+
+
+def _log_ticks(low: float, high: float) -> Figure:
+    """At most three round values, which is what a chart this low has room for."""
+    decades = 10.0 ** np.arange(np.floor(low), np.ceil(high) + 1)
+    ticks = np.outer(decades, [1, 3] if high - low < 1.7 else [1]).ravel()
+    ticks = ticks[(ticks >= 10**low) & (ticks <= 10**high)]
+    ticks = ticks[:: 1 + max(len(ticks) - 1, 0) // 3]
+    return {"tickvals": ticks.tolist(), "ticktext": [f"{tick:.5g}" for tick in ticks]}
 
 
 def _hover(name: str) -> Figure:

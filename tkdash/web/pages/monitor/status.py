@@ -8,10 +8,11 @@ from tkdash.web.run import LASTING_ROWS, Run
 from tkdash.web.vocabulary import POOR_Q2, statistics
 
 _RECENT_ROWS = 10
+_WARM_UP_ROWS = 40
 _ALARMS = {
     "process": "Process fault",
     "quality": "Quality at risk",
-    "unknown": "Far from normal operation",
+    "unknown": "Far from normal",
 }
 
 
@@ -31,9 +32,11 @@ def status_at(run: Run, row: int) -> Status:
         headline, sentences = f"Normal operation at {now}", [_charts_over(run, row)]
     else:
         start = int(run.alarms[np.searchsorted(run.alarms[:, 0], row, "right") - 1, 0])
-        leaders = _leading_tags(run, slice(max(start, row + 1 - _RECENT_ROWS), row + 1))
-        headline = f"{_ALARMS[verdict]} since {run.axis.text(start)}, led by {leaders}"
-        sentences = [f"Now at {now}.", _on_quality(run, verdict)]
+        leader, *others = _leading_tags(run, row, min(row + 1 - start, _RECENT_ROWS))
+        headline = f"{_ALARMS[verdict]} since {run.axis.text(start)}, led by {leader}"
+        sentences = [f"Now at {now}.", _on_quality(run, verdict, slice(start, row + 1))]
+        if others:
+            sentences.append(f"Look also at {' and '.join(others)}.")
         if row - start + 1 < LASTING_ROWS:
             sentences.append("So far it is brief enough to be chance.")
     if missing:
@@ -41,20 +44,26 @@ def status_at(run: Run, row: int) -> Status:
     return Status(verdict, headline, " ".join(filter(None, [*sentences, _so_far(run, row)])))
 
 
-def _leading_tags(run: Run, rows: slice) -> str:
-    shares = run.model.contributions(run.frame.iloc[rows]).mean().nlargest(2)
-    return " and ".join(shares.index[shares >= shares.max() / 2])
+def _leading_tags(run: Run, row: int, recent: int) -> list[str]:
+    rows = run.frame.iloc[max(row - _WARM_UP_ROWS, 0) : row + 1]
+    shares = run.model.contributions(rows).tail(recent).mean().nlargest(3)
+    return list(shares.index[shares >= shares.max() / 2])
 
 
-def _on_quality(run: Run, verdict: str) -> str:
+def _on_quality(run: Run, verdict: str, alarm: slice) -> str:
     q2 = run.model.q2
     if not q2:
         return ""
     if verdict == "unknown":
-        return "This is too far from the training data to vouch for quality."
+        return "Too far from the training data to vouch for quality."
     if min(q2.values()) < POOR_Q2:
-        return "This model predicts quality poorly, so check it by measurement."
-    return "No sign that quality suffers." if verdict == "process" else ""
+        return "This model predicts quality poorly, so measure it."
+    if verdict == "quality":
+        return ""
+    at_risk = np.flatnonzero(run.scores["verdict"].iloc[alarm] == "quality")
+    if at_risk.size:
+        return f"Quality was last at risk at {run.axis.text(alarm.start + at_risk[-1])}."
+    return "No sign that quality suffers."
 
 
 def _charts_over(run: Run, row: int) -> str:
@@ -68,4 +77,4 @@ def _charts_over(run: Run, row: int) -> str:
 
 def _so_far(run: Run, row: int) -> str:
     in_alarm = int(np.diff(np.minimum(run.alarms, row + 1), axis=1).sum())
-    return f"Rows in alarm up to here: {in_alarm:,} of {row + 1:,} ({in_alarm / (row + 1):.1%})."
+    return f"{in_alarm:,} of {row + 1:,} rows so far are in alarm."

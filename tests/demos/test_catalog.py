@@ -1,0 +1,44 @@
+import pandas as pd
+import pytest
+
+from tkdash.demos.catalog import DEMOS, SimulatedFile, install
+from tkdash.progress import silent
+from tkdash.resources import DATA
+from tkdash.workspace.store import Workspace
+
+RUNS = [run for demo in DEMOS.values() for run in (demo.normal, *demo.runs)]
+FILES = {run.load.name: run.load for run in RUNS if isinstance(run.load, SimulatedFile)}
+
+
+@pytest.fixture(scope="module")
+def scores(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("workspace"))
+
+    def scores(key, number):
+        model, dataset = install(workspace, key, number, silent)
+        assert install(workspace, key, number, silent) == (model, dataset)
+        return workspace.model(model).score(workspace.frame(dataset))
+
+    return scores
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in DATA.glob("*.csv")))
+def test_each_file_is_what_its_simulator_makes(name):
+    data, simulated = FILES[name](), FILES[name].simulate()
+    lenient = {"check_dtype": False, "check_categorical": False, "check_freq": False}
+    pd.testing.assert_frame_equal(data.frame, simulated, rtol=1e-5, **lenient)
+    assert data.report.units == FILES[name].units
+
+
+@pytest.mark.parametrize(
+    ("key", "number", "start", "stop"),
+    [
+        *(("mill", number, 400, 500) for number in range(3)),
+        *(("numerical", number, 200, 400) for number in range(4)),
+        ("tep", 0, 160, 960),
+    ],
+)
+def test_each_demo_is_quiet_until_its_fault(scores, key, number, start, stop):
+    alarm = scores(key, number)["alarm"].to_numpy()
+    assert alarm[:start].mean() < 0.04
+    assert alarm[(start + stop) // 2 : stop].mean() > 0.9

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tkdash
+from tkdash.cli import main
+from tkdash.resources import DATA
+
+NORMAL, FAULTY = str(DATA / "numerical_normal.csv"), str(DATA / "numerical_fault3.csv")
+
+
+def test_fit_and_score_give_what_python_gives(tmp_path):
+    model, output = str(tmp_path / "a.tkm"), tmp_path / "scores.csv"
+    assert main(["fit", NORMAL, "--quality", "y", "--normal", "0", "299", "-o", model]) == 0
+    assert main(["score", model, FAULTY, "-o", str(output)]) == 0
+    fitted = tkdash.fit(tkdash.read(NORMAL).frame[:300], quality=["y"])
+    expected = fitted.score(tkdash.read(FAULTY).frame)
+    np.testing.assert_allclose(pd.read_csv(output)["health"], expected["health"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["score", NORMAL, FAULTY], "not a tkdash model"),
+        (["fit", NORMAL, "-o", NORMAL], "would be overwritten"),
+        (["fit", NORMAL, "--method", "pca", "-o", "no/such/folder.tkm"], "Cannot write"),
+        (["serve", "--host", "0.0.0.0"], "loopback"),
+    ],
+)
+def test_errors_are_one_line(arguments, cause, capsys):
+    assert main(arguments) == 1
+    assert cause in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_importing_tkdash_imports_no_dash():
+    code = "import sys, tkdash.cli; print('dash' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

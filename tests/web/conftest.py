@@ -1,0 +1,144 @@
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+
+class Server:
+    """`tkdash serve` in a process of its own."""
+
+    def __init__(self, folder, command=(sys.executable, "-m", "tkdash")):
+        self.folder, self.command, self.port = folder, command, "0"
+        self.log = folder / "server.log"
+        self.start()
+
+    def start(self):
+        options = ["--no-browser", "--workspace", "workspace", "--port", self.port]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "serve", *options],
+                cwd=self.folder,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        address = re.search(r"http://[\d.]+:(\d+)", self.process.stdout.readline())
+        assert address, self.log.read_text()
+        self.url, self.port = address[0], address[1]
+
+    def stop(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+class User:
+    """What a person does on the pages."""
+
+    def __init__(self, page):
+        self.page = page
+        self.status = page.locator("#status h1")
+
+    def press(self, name):
+        button, link = (self.page.get_by_role(role, name=name) for role in ("button", "link"))
+        button.or_(link).first.click()
+
+    def upload(self, *paths):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.click("#drop-zone")
+        chooser.value.set_files(paths)
+
+    def choose(self, dropdown, option):
+        self.page.click(f"#{dropdown}")
+        self.page.keyboard.type(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.keyboard.press("Escape")
+
+    def drag(self, graph, start, end):
+        # Plotly rebuilds its drag layer with each redraw.
+        self.page.wait_for_selector(f"#{graph} .scatterlayer path.js-line")
+        self.settle()
+        box = self.page.locator(f"#{graph} .nsewdrag").first.bounding_box()
+        height = box["y"] + box["height"] / 2
+        self.page.mouse.move(box["x"] + start * box["width"], height)
+        self.page.mouse.down()
+        self.page.mouse.move(box["x"] + end * box["width"], height, steps=6)
+        self.page.mouse.up()
+
+    def settle(self):
+        self.page.wait_for_timeout(300)
+        expect(self.page.locator("[data-dash-is-loading=true]")).to_have_count(0)
+        self.page.wait_for_timeout(300)
+
+    def figure(self, graph):
+        plot = self.page.locator(f"#{graph} .js-plotly-plot")
+        return plot.evaluate("plot => ({data: plot.data, layout: plot.layout})")
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        found = filter(None, map(shutil.which, ["chromium", "chromium-browser"]))
+        installed = [{"executable_path": path} for path in found]
+        for choice in [*installed, {"channel": "chrome"}, {"channel": "msedge"}]:
+            with suppress(Error):
+                browser = playwright.chromium.launch(**choice)
+                break
+        else:
+            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+            browser = playwright.chromium.launch()
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    servers = []
+
+    def start(**options):
+        servers.append(Server(tmp_path, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+        assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a server's first page. A console error or an outside request fails the test."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    problems = []
+
+    def visit(server):
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        local = (server.url + "/", "data:", "blob:")
+        page.on("request", lambda sent: sent.url.startswith(local) or problems.append(sent.url))
+        page.goto(server.url)
+        return User(page)
+
+    yield visit
+    seen = list(problems)
+    context.close()
+    assert not seen
+
+
+@pytest.fixture
+def user(server, visit):
+    return visit(server)
