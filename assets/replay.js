@@ -1,5 +1,7 @@
 // Turns the monitoring page's events into commands for tkdash/web/pages/monitor/replay.py.
 // It runs in the browser so that a click is never overtaken by the next frame of a replay.
+let shownOnSlider = null;
+
 (window.dash_clientside ??= {}).replay = {
   command(_play, _showAll, _nextAlarm, seek, relayout, replay) {
     const command = (action, value) => ({ action, value, id: Date.now() + Math.random() });
@@ -16,11 +18,18 @@
       if (!range.includes(undefined)) return command("zoom", range);
     }
     // The slider also follows the replay, and that is no command.
-    if (fired("seek") && seek !== Math.floor(replay.cursor)) return command("seek", seek);
+    if (fired("seek") && seek !== shownOnSlider) {
+      shownOnSlider = null;
+      return command("seek", seek);
+    }
     return dash_clientside.no_update;
   },
 
   remember(replay, model, data) {
+    if (!document.querySelector(".seek:active")) {
+      shownOnSlider = Math.floor(replay.cursor);
+      dash_clientside.set_props("seek", { value: shownOnSlider });
+    }
     if (replay.playing || location.pathname !== "/monitor") return;
     const query = new URLSearchParams({ model, data, row: Math.floor(replay.cursor), span: replay.span });
     if (!replay.log) query.set("scale", "linear");

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from platformdirs import user_data_path
@@ -12,9 +13,12 @@ from platformdirs import user_data_path
 from tkdash.analytics.methods import METHODS
 from tkdash.errors import AmbiguityError, InputError
 from tkdash.files import replacing
+from tkdash.historian.header import distinct
 from tkdash.historian.reader import read
 from tkdash.modeling.export import csv_pieces
+from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule, stack
 from tkdash.modeling.model import load
+from tkdash.modeling.modes import AUTOMATIC
 from tkdash.modeling.recipe import Recipe
 
 
@@ -42,9 +46,22 @@ def _serve(options: argparse.Namespace) -> None:
 
 
 def _fit(options: argparse.Namespace) -> None:
-    _protect(options.output, options.export)
-    recipe = Recipe(**{name: getattr(options, name) for name in Recipe.__struct_fields__})
-    model = recipe.fit(_read(options))
+    _protect(options.output, *options.exports)
+    if len(options.exports) > 1 and not options.mode_per_file:
+        raise InputError("Give one export, or one for each mode with --mode-per-file.")
+    frames = [_read(options, path) for path in options.exports]
+    frame, options.modes = frames[0], None
+    if options.mode_per_file:
+        names = distinct([path.stem for path in options.exports])
+        frame = stack(dict(zip(names, frames, strict=True)))
+        options.modes = ModeRule("tag", SOURCE_TAG)
+    elif options.mode:
+        source: Any = "auto" if options.mode == AUTOMATIC else "tag"
+        options.modes = ModeRule(source, options.mode, options.split_at)
+    given = {
+        name: value for name, value in vars(options).items() if name in Recipe.__struct_fields__
+    }
+    model = Recipe(**given).fit(frame)
     model.save(options.output)
     for line in model.notes + [f"Left out {tag}: {why}." for tag, why in model.left_out.items()]:
         _say(line)
@@ -55,7 +72,7 @@ def _fit(options: argparse.Namespace) -> None:
 
 def _score(options: argparse.Namespace) -> None:
     _protect(options.output, options.export, options.model)
-    scores = load(options.model).score(_read(options))
+    scores = load(options.model).score(_read(options, options.export))
     if options.output is None:
         sys.stdout.buffer.writelines(csv_pieces(scores))
     else:
@@ -64,9 +81,9 @@ def _score(options: argparse.Namespace) -> None:
     _say(f"{scores['alarm'].sum():,} of {len(scores):,} rows are in alarm.")
 
 
-def _read(options: argparse.Namespace) -> pd.DataFrame:
+def _read(options: argparse.Namespace, path: Path) -> pd.DataFrame:
     data = read(
-        options.export,
+        path,
         date_order=options.date_order,
         decimal=options.decimal,
         timezone=options.timezone,
@@ -105,20 +122,21 @@ def _parser() -> argparse.ArgumentParser:
 
     fit = commands.add_parser("fit", help="fit a model of normal operation")
     fit.set_defaults(run=_fit)
-    _add_export(fit)
+    fit.add_argument("exports", type=Path, nargs="+", metavar="export", help="a CSV or Excel file")
+    _add_reading(fit)
     fit.add_argument("-o", "--output", type=Path, required=True, help="the model file to write")
     _add_recipe(fit)
 
     score = commands.add_parser("score", help="score an export with a model")
     score.set_defaults(run=_score)
     score.add_argument("model", type=Path, help="a model file")
-    _add_export(score)
+    score.add_argument("export", type=Path, help="a CSV or Excel file")
+    _add_reading(score)
     score.add_argument("-o", "--output", type=Path, help="the CSV file (default: standard output)")
     return parser
 
 
-def _add_export(command: argparse.ArgumentParser) -> None:
-    command.add_argument("export", type=Path, help="a CSV file or an Excel workbook")
+def _add_reading(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("reading the export")
     group.add_argument("--date-order", choices=["dmy", "mdy"], help="where both orders fit")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="where both marks fit")
@@ -136,9 +154,14 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
         add(
             flag, dest=name, nargs=2, action="append", default=[], metavar=("FROM", "TO"), help=text
         )
-    add("--method", type=str.lower, choices=METHODS, help="default: tkpls with quality, else kpca")
+    add("--mode", metavar="TAG", help="the tag that names each row's mode, or auto")
+    add("--split-at", type=float, nargs="+", default=[], metavar="VALUE", help="ranges of that tag")
+    add("--mode-per-file", action="store_true", help="take each export as one mode")
+    add("--method", type=str.lower, choices=METHODS, help="default: tkpls, smkpca or kpca")
     add("--width", type=float, metavar="C", help="kernel width (default: automatic)")
     add("--components", type=int, metavar="A", help="default: automatic")
     add("--residual-components", type=int, metavar="AR", help="default: automatic")
+    add("--distance-weight", type=float, metavar="MU", help="for SM-KPCA (default: 0.5)")
+    add("--similarity-threshold", type=float, metavar="EPSILON", help="default: automatic")
     add("--confidence", type=float, default=0.99, help="default: 0.99")
     add("--limits", choices=["calibrated", "formula"], default="calibrated")

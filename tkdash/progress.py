@@ -8,3 +8,8 @@ Progress = Callable[[float, str], None]
 
 def silent(share: float, step: str) -> None:
     """Ignore progress."""
+
+
+def part_of(progress: Progress, position: int, parts: int) -> Progress:
+    """The progress of one of several equal parts of the work."""
+    return lambda share, step: progress((position + share) / parts, step)

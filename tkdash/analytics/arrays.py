@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Codes = NDArray[np.intp]
 
 CHUNK_ROWS = 1024
 """Keeps a chunk's kernel values in the processor's cache."""
@@ -15,6 +16,12 @@ CHUNK_ROWS = 1024
 def chunks(stop: int, start: int = 0) -> Iterator[slice]:
     for first in range(start, stop, CHUNK_ROWS):
         yield slice(first, min(first + CHUNK_ROWS, stop))
+
+
+def latest(values: Codes, where: Mask, before: int) -> Codes:
+    """For each row, the value at the last row so far that `where` marks; else `before`."""
+    marked = np.maximum.accumulate(np.where(where, np.arange(len(where)), -1))
+    return np.where(marked < 0, before, values[marked])
 
 
 def row_dot(left: Array, right: Array) -> Array:

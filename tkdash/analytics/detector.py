@@ -12,7 +12,7 @@ from tkdash.analytics.dynamics import Dynamics, pair_with_previous
 from tkdash.analytics.envelope import Envelope
 from tkdash.analytics.health import HealthIndex
 from tkdash.analytics.kernels import Kernel
-from tkdash.analytics.projection import Projection
+from tkdash.analytics.projection import Projected, Projection
 from tkdash.analytics.scaling import Scaling, fill_missing
 
 # This many times over its limit, Ty² need not last to put quality at risk.
@@ -69,7 +69,7 @@ class Detector(Struct, frozen=True):
 
     def score(self, readings: Array, restart: Mask, memory: Memory) -> tuple[Scored, Memory]:
         """Score consecutive rows. `restart` marks those that follow a gap."""
-        known, rows, missing = self._standardise(readings)
+        known, rows, missing = self.standardise(readings)
         values, diagonal = self.kernel.values(rows), self.kernel.diagonal(rows)
         _, statistics, predicted = self.projection.apply(values, diagonal)
         no_data = too_many_missing(missing, rows.shape[1])
@@ -99,23 +99,27 @@ class Detector(Struct, frozen=True):
         statistics[no_data] = health[no_data] = predicted[no_data] = np.nan
         return Scored(statistics, health, verdict.astype(np.int8), predicted, missing), memory
 
-    def contributions(self, readings: Array, health: Array, memory: Memory) -> Array:
+    def project(self, readings: Array) -> Projected:
+        rows = self.standardise(readings)[1]
+        return self.projection.apply(self.kernel.values(rows), self.kernel.diagonal(rows))
+
+    def contributions(self, readings: Array, health: Array) -> Array:
         """Each tag's part in the health of consecutive rows; the leading tag's equals the health.
 
         Tags rank by how much of the Mahalanobis distance goes when each alone is
         reconstructed, or by their excursions where one of those sets the health.
         """
-        known, rows, _ = self._standardise(readings)
+        known, rows, _ = self.standardise(readings)
         gains = (rows @ self.precision) ** 2 / np.diag(self.precision)
         shares: Array = gains * (health / (gains.max(axis=1) + 1e-300))[:, None]
         if self.calibration is not None:
-            pairs = pair_with_previous(known, np.zeros(len(rows), dtype=bool), memory.last_row)
+            pairs = pair_with_previous(known, np.arange(len(rows)) == 0, known[:1])
             excursions = self.calibration.envelope.excursions(pairs)
             leading = excursions.max(axis=1) == health
             shares[leading] = excursions[leading]
         return shares
 
-    def _standardise(self, readings: Array) -> tuple[Array, Array, NDArray[np.intp]]:
+    def standardise(self, readings: Array) -> tuple[Array, Array, NDArray[np.intp]]:
         """The rows with NaN, the rows filled in, and how many readings each lacks."""
         known = self.scaling.standardise(readings)
         missing = np.isnan(known)

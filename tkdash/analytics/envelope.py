@@ -23,4 +23,4 @@ class Envelope(Struct, frozen=True):
 
 def fit_envelope(rows: Array) -> Envelope:
     low, high = rows.min(axis=0), rows.max(axis=0)
-    return Envelope((low + high) / 2, (high - low) / 2)
+    return Envelope((low + high) / 2, np.maximum((high - low) / 2, 1))

@@ -9,10 +9,12 @@ how far. They are guards, which count once they stay at three times their quanti
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from scipy.linalg import lapack
 
 from tkdash.analytics.arrays import Array, Mask, row_dot
 from tkdash.analytics.limits import calibrated_limit
+from tkdash.analytics.moments import BLOCKS
 
 _SMOOTHING = 0.2
 _GUARD_MARGIN = 3.0
@@ -27,6 +29,8 @@ class Smoother(Struct, frozen=True):
     energy_cap: float
     usual_guards: Array
     guard_caps: Array
+    wander: Array
+    """The directions in which normal errors drift, and so count less toward a shift."""
 
     def parts(
         self, errors: Array, guards: Array, restart: Mask, memory: Array | float
@@ -42,7 +46,8 @@ class Smoother(Struct, frozen=True):
             np.log(bounded / self.usual_guards),
         ])  # fmt: skip
         means = running_mean(inputs, restart, memory)
-        shift = row_dot(means[:, :tags], means[:, :tags])
+        drift = means[:, :tags] @ self.wander
+        shift = row_dot(means[:, :tags], means[:, :tags]) - row_dot(drift, drift)
         spread = self.usual_energy + means[:, tags]
         return np.column_stack([energy, shift, spread, np.exp(means[:, tags + 1 :])]), means[-1]
 
@@ -66,13 +71,27 @@ def calibrate_health(
     """Set the limits from held-out errors and statistics, on the `typical` rows."""
     usual_energy, high_energy = np.quantile(row_dot(errors, errors)[typical], [0.5, 0.95])
     usual_guards, high_guards = np.quantile(guards[typical], [0.5, 0.95], axis=0) + _TINY
-    smoother = Smoother(float(usual_energy), float(2 * high_energy), usual_guards, 20 * high_guards)
+    no_wander = np.empty((errors.shape[1], 0))
+    smoother = Smoother(
+        float(usual_energy), float(2 * high_energy), usual_guards, 20 * high_guards, no_wander
+    )
     parts = smoother.parts(errors, guards, restart, 0.0)[0][typical]
     limits = calibrated_limit(parts, confidence) + _TINY
     largest = (parts / limits)[:, :_ERROR_PARTS].max(axis=1)
     limits[:_ERROR_PARTS] *= max(float(calibrated_limit(largest, confidence)), 1.0)
     limits[_ERROR_PARTS:] *= _GUARD_MARGIN
-    return HealthIndex(smoother, limits)
+    wander = _wander(errors[typical], smoother.energy_cap)
+    return HealthIndex(replace(smoother, wander=wander), limits)
+
+
+def _wander(errors: Array, energy_cap: float) -> Array:
+    """V, such that I - V Vᵀ inverts I plus the scatter of the errors' block means."""
+    scales = np.sqrt(np.minimum(energy_cap / (row_dot(errors, errors) + _TINY), 1))
+    means = np.array(
+        [block.mean(axis=0) for block in np.array_split(errors * scales[:, None], BLOCKS)]
+    )
+    _, spreads, directions = np.linalg.svd(means, full_matrices=False)
+    return np.asarray(directions.T * spreads / np.sqrt(1 + spreads**2))
 
 
 def running_mean(values: Array, restart: Mask, memory: Array | float) -> Array:

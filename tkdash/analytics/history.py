@@ -26,8 +26,10 @@ class History:
         return np.asarray(~np.isnan(self.quality).any(axis=1))
 
 
-def standardise_history(readings: Array, quality: Array, restart: Mask) -> History:
-    scaling, quality_scaling = fit_scaling(readings), fit_scaling(quality)
+def standardise_history(
+    readings: Array, quality: Array, restart: Mask, floor: Array | float
+) -> History:
+    scaling, quality_scaling = fit_scaling(readings, floor), fit_scaling(quality)
     rows = scaling.standardise(readings)
     missing = np.isnan(rows)
     precision = fit_precision(rows, missing)

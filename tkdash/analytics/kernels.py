@@ -64,13 +64,15 @@ def linear_basis(rows: Array) -> Basis:
 
 
 def gaussian_basis(rows: Array, width: float, landmarks: int | None = None) -> Basis:
-    """The Nyström basis on a seeded sample of rows, pruned by pivoted Cholesky."""
+    """The Nyström basis on an even sample of the rows, pruned by pivoted Cholesky."""
     count, tags = rows.shape
     if landmarks is None:
         # A wide kernel is nearly linear, so it takes a landmark per tag before any curvature.
         landmarks = count if count <= EXACT_ROWS else 300 + tags
     if landmarks < count:
-        rows = rows[np.random.default_rng(0).choice(count, landmarks, replace=False)]
+        # Taken along a fixed line through the data, so that the rows' order does not matter.
+        along = np.argsort(rows @ np.random.default_rng(0).normal(size=tags))
+        rows = rows[along[np.linspace(0, count - 1, landmarks).astype(int)]]
     gram = Gaussian(rows, width).values(rows)
     factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_PIVOT_TOLERANCE)
     whitener, _ = lapack.dtrtri(np.triu(factor[:rank, :rank]))

@@ -9,10 +9,14 @@ class Method:
     kernel: bool
     supervised: bool
     total: bool = False
+    shared: bool = False
+    """Whether the modes share a subspace."""
 
     @property
     def statistics(self) -> tuple[str, ...]:
         """A T² per subspace, then the residual."""
+        if self.shared:
+            return ("Tc2", "Ts2", "SPE")
         return ("Ty2", "To2", "Tr2", "Qr") if self.total else ("T2", "Q")
 
 
@@ -23,4 +27,5 @@ METHODS = {
     "pls": Method("PLS", kernel=False, supervised=True),
     "kpca": Method("KPCA", kernel=True, supervised=False),
     "pca": Method("PCA", kernel=False, supervised=False),
+    "smkpca": Method("SM-KPCA", kernel=True, supervised=False, shared=True),
 }

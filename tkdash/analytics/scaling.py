@@ -23,8 +23,15 @@ class Scaling(Struct, frozen=True):
         return rows * self.scale + self.mean
 
 
-def fit_scaling(rows: Array) -> Scaling:
-    return Scaling(np.nanmean(rows, axis=0), np.nanstd(rows, axis=0, ddof=1))
+def fit_scaling(rows: Array, floor: Array | float = 0.0) -> Scaling:
+    return Scaling(np.nanmean(rows, axis=0), np.maximum(np.nanstd(rows, axis=0, ddof=1), floor))
+
+
+def scale_floor(modes: list[Array]) -> Array:
+    """The least scale of each tag, for one that is constant in some modes or in each."""
+    within = np.max([np.nanstd(rows, axis=0) for rows in modes], axis=0)
+    between = np.ptp([np.nanmean(rows, axis=0) for rows in modes], axis=0)
+    return np.asarray(np.maximum(0.01 * within, np.maximum(1e-4 * between, 1e-100)))
 
 
 def fit_precision(rows: Array, missing: Mask) -> Array:

@@ -11,7 +11,8 @@ MOST_PLS_COMPONENTS = 20
 MOST_PRINCIPAL_COMPONENTS = 50
 
 _EXPLAINED = 0.9
-_WIDTHS_PER_TAG = (32, 8, 2)
+_WIDTHS_PER_TAG = (128, 32, 8, 2)
+_USUAL_WIDTH_PER_TAG = 8
 _SEARCH_ROWS = 2000
 _SEARCH_LANDMARKS = 150
 # A more complex model has to cut the held-out error by this share to be preferred.
@@ -26,7 +27,7 @@ def choose_width(rows: Array, quality: Array) -> float:
     """
     tags = rows.shape[1]
     if not quality.size:
-        return float(_WIDTHS_PER_TAG[1] * tags)
+        return float(_USUAL_WIDTH_PER_TAG * tags)
     sample = np.flatnonzero(~np.isnan(quality).any(axis=1))
     sample = sample[:: 1 + len(sample) // _SEARCH_ROWS]
     rows, quality = rows[sample], quality[sample]

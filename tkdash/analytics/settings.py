@@ -20,6 +20,13 @@ class Settings(Struct, frozen=True):
     residual_components: int | None = None
     confidence: float = 0.99
     limits: Limits = "calibrated"
+    distance_weight: float | None = None
+    similarity_threshold: float | None = None
+
+    @property
+    def mu(self) -> float:
+        """The weight of distance in SM-KPCA's similarity. By default, as much as the angle."""
+        return 0.5 if self.distance_weight is None else self.distance_weight
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -38,6 +45,11 @@ class Settings(Struct, frozen=True):
             raise InputError(f"The width c must be a number above 0, not {self.width}.")
         if self.residual_components is not None and not method.total:
             raise InputError(f"{method.label} has no residual components. Leave Ar automatic.")
+        for name, share in (("μ", self.distance_weight), ("ε", self.similarity_threshold)):
+            if share is not None and not method.shared:
+                raise InputError(f"{name} belongs to SM-KPCA, not {method.label}. Leave it out.")
+            if share is not None and not 0 <= share <= 1:
+                raise InputError(f"{name} must lie between 0 and 1, not {share}.")
         for name, count in (("A", self.components), ("Ar", self.residual_components)):
             if count is not None and not (hasattr(count, "__index__") and count >= 1):
                 raise InputError(f"Components {name} must be a whole number from 1, not {count}.")

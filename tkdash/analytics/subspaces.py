@@ -11,9 +11,6 @@ from scipy.linalg import eigh
 
 from tkdash.analytics.arrays import Array
 
-# Variance below this share of the total is rounding error, not a direction.
-_NEGLIGIBLE = 1e-10
-
 
 @dataclass(frozen=True)
 class Subspaces:
@@ -48,7 +45,7 @@ def leading_eigenpairs(scatter: Array, count: int, floor: float) -> tuple[Array,
 
 def pca(scatter: Array, components: int) -> Subspaces:
     """Principal components of FᵀF; fewer than asked where the data has no more."""
-    values, vectors = leading_eigenpairs(scatter, components, _floor(scatter))
+    values, vectors = leading_eigenpairs(scatter, components, negligible(scatter))
     lengths = np.sqrt(values)
     return Subspaces(
         vectors / lengths, vectors * lengths, np.empty((0, len(values))), (len(values),)
@@ -60,7 +57,7 @@ def pls(scatter: Array, cross: Array, components: int) -> Subspaces:
     size, outputs = cross.shape
     weights, loadings = np.zeros((2, size, components))
     quality_loadings = np.zeros((outputs, components))
-    floor, exhausted = _floor(scatter), 1e-12 * np.linalg.norm(cross)
+    floor, exhausted = negligible(scatter), 1e-12 * np.linalg.norm(cross)
     found = 0
     while found < components and np.linalg.norm(cross) > exhausted:
         direction = cross @ np.linalg.eigh(cross.T @ cross)[1][:, -1]
@@ -90,7 +87,7 @@ def total_pls(scatter: Array, model: Subspaces, residual_components: int) -> Sub
 
     # Tr = F (I - R Pᵀ) Pr, where Pr are the principal directions of what PLS leaves.
     values, directions = leading_eigenpairs(
-        scatter - loadings @ loadings.T, residual_components, _floor(scatter)
+        scatter - loadings @ loadings.T, residual_components, negligible(scatter)
     )
     lengths = np.sqrt(values)
     residual_weights = (directions - weights @ (loadings.T @ directions)) / lengths
@@ -102,5 +99,6 @@ def total_pls(scatter: Array, model: Subspaces, residual_components: int) -> Sub
     )
 
 
-def _floor(scatter: Array) -> float:
-    return _NEGLIGIBLE * max(float(np.trace(scatter)), 1e-3)
+def negligible(scatter: Array) -> float:
+    """The variance below which a direction is rounding error."""
+    return 1e-10 * max(float(np.trace(scatter)), 1e-3)

@@ -29,6 +29,7 @@ _PLOTTED_ROWS = 2000
 class Assessment(Struct, frozen=True):
     """How well a fit describes its training data."""
 
+    rows: int
     variance: Array
     """The share of the variance in each chart's subspace."""
     q2: Array
@@ -40,14 +41,15 @@ class Assessment(Struct, frozen=True):
 
 def train(history: History, settings: Settings, progress: Progress) -> tuple[Detector, Assessment]:
     progress(0.05, "Choosing the kernel width")
-    sums = FeatureSums(history, choose_basis(history, settings), progress)
+    sums = FeatureSums(history, choose_basis(history.rows, history.quality, settings), progress)
     folds = sums.measured
     progress(0.55, "Choosing components")
     return set_limits(sums, decompose(sums.basis, folds, settings), settings)
 
 
-def choose_basis(history: History, settings: Settings) -> Basis:
-    rows = history.rows
+def choose_basis(
+    rows: Array, quality: Array, settings: Settings, usual_width: float | None = None
+) -> Basis:
     if not METHODS[settings.method].kernel:
         return linear_basis(rows)
     tags = rows.shape[1]
@@ -56,7 +58,7 @@ def choose_basis(history: History, settings: Settings) -> Basis:
             f"With the width c = {settings.width:g}, the kernel cannot tell near rows from far "
             f"ones. For {tags} tags use {tags / 20:g} to {tags * 1e5:g}, or leave c automatic."
         )
-    return gaussian_basis(rows, settings.width or choose_width(rows, history.quality))
+    return gaussian_basis(rows, settings.width or usual_width or choose_width(rows, quality))
 
 
 def set_limits(
@@ -136,5 +138,9 @@ def _assess(
     sample = slice(None, None, 1 + len(measured) // _PLOTTED_ROWS)
     restore = history.quality_scaling.restore
     return Assessment(
-        variance / variance.sum(), q2, restore(measured[sample]), restore(predicted[sample])
+        len(history.rows),
+        variance / variance.sum(),
+        q2,
+        restore(measured[sample]),
+        restore(predicted[sample]),
     )

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle
 
 import pandas as pd
 
-from tkdash.demos import finishing_mill, numerical, tennessee_eastman
+from tkdash.demos import finishing_mill, grinding, numerical, tennessee_eastman
 from tkdash.historian.reader import read
 from tkdash.historian.report import Data
+from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.recipe import Recipe
 from tkdash.progress import Progress
 from tkdash.resources import DATA
@@ -56,22 +58,45 @@ def _mill(name: str, coils: int, seed: int, fault: int = 0) -> SimulatedFile:
     return SimulatedFile(f"finishing_mill_{name}.csv", simulate, finishing_mill.UNITS)
 
 
+def _grinding(name: str, lengths: list[int], seed: int, fault: int = 0) -> SimulatedFile:
+    simulate = partial(grinding.simulate, list(zip(cycle(grinding.FEEDS), lengths)), seed, fault)
+    return SimulatedFile(f"grinding_{name}.csv", simulate, grinding.UNITS)
+
+
 DEMOS = {
     "mill": Demo(
         "Finishing mill",
         "Seven stands roll strip to two targets. Does a fault put the thickness at risk?",
         "Simulated, with the tags and faults of Peng, Zhang and Li (2013).",
-        Recipe(quality=[finishing_mill.QUALITY]),
+        Recipe(quality=[finishing_mill.QUALITY], modes=ModeRule("tag", finishing_mill.GRADE)),
         Run("Normal operation", _mill("normal", coils=8, seed=0)),
         [
             Run(
                 label, _mill(f"fault{fault}", 3, fault, fault), "The fault is on 08:00:42-08:00:52."
             )
             for fault, label in {
-                2: "F4 gap control loop fails",
                 3: "F2-F3 cooling valve sticks open",
+                2: "F4 gap control loop fails",
                 1: "F5 bending force sensor reads high",
             }.items()
+        ],
+    ),
+    "grinding": Demo(
+        "Grinding circuit",
+        "A ball mill and hydrocyclone at two feed rates. Which mode is it in, and is it well?",
+        "Simulated, with the tags and faults of Wang, Huang and Zhang (2017).",
+        Recipe(modes=ModeRule("tag", grinding.MODE)),
+        Run("Normal operation", _grinding("normal", [600, 500, 400, 500], seed=0)),
+        [
+            *(
+                Run(
+                    label,
+                    _grinding(f"fault{fault}", [400], fault, fault),
+                    f"The fault starts at sample {grinding.FAULT_START}, at 02:25.",
+                )
+                for fault, label in grinding.FAULTS.items()
+            ),
+            Run("Two changes of feed, no fault", _grinding("changes", [150, 200, 150], seed=9)),
         ],
     ),
     "tep": Demo(

@@ -75,10 +75,10 @@ def _roll_coil(random: np.random.Generator, target: float, fault: int) -> pd.Dat
         )
         temperature = temperature - _COOLING + wander(random, rows, 0.5, 20)
         if fault == 3 and stand == 3:
-            temperature -= 30 * faulty
+            temperature -= 45 * faulty
         setting = schedule[stand] - planned_force / _MODULUS + wander(random, rows, 0.002, 5)
         if fault == 2 and stand == 4:
-            setting += 0.6 * faulty
+            setting += 1.2 * faulty
 
         leaving = np.full(rows, schedule[stand])
         for _ in range(200):

@@ -69,9 +69,11 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
 
 
 def _workbook_sheets(path: Path) -> Iterator[Sheet]:
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
+    with CalamineWorkbook.from_path(path) as workbook:
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             columns = [list(map(str, column)) for column in zip(*rows, strict=True)]
             yield Sheet(name, [pa.chunked_array([column], pa.string()) for column in columns])
 

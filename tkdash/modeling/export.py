@@ -22,11 +22,17 @@ def csv_pieces(scores: pd.DataFrame) -> Iterator[bytes]:
     index = scores.index
     if isinstance(index, pd.DatetimeIndex):
         index = index.as_unit("s" if (index.microsecond == 0).all() else "ms")
+    if "mode" in scores:
+        scores = scores.assign(mode=scores["mode"].cat.rename_categories(_label))
     table = pa.Table.from_pandas(scores, preserve_index=False).add_column(0, "at", pa.array(index))
     for batch in table.to_batches(_ROWS_AT_ONCE):
         piece = io.BytesIO()
         pyarrow.csv.write_csv(batch, piece, pyarrow.csv.WriteOptions(include_header=False))
         yield piece.getvalue()
+
+
+def _label(mode: object) -> object:
+    return as_text(mode) if isinstance(mode, str) else mode
 
 
 def as_text(cell: str) -> str:

@@ -6,33 +6,38 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from tkdash.analytics.arrays import chunks
-from tkdash.analytics.detector import Detector, Scored, Verdict
+from tkdash.analytics.arrays import Array, chunks
+from tkdash.analytics.detector import Scored, Verdict
 from tkdash.analytics.kernels import Gaussian
 from tkdash.analytics.methods import METHODS, Method
+from tkdash.analytics.monitor import ModeState, Monitor, Placed
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.modeling import archive
+from tkdash.modeling.modes import Label
 from tkdash.modeling.tags import locate, readings
 from tkdash.modeling.timeline import clock, follows_gap
 
 _VERDICTS = pd.CategoricalDtype([verdict.name.lower() for verdict in Verdict])
+_MODE_STATES = pd.CategoricalDtype([state.name.lower() for state in ModeState])
 
 
 class Model(Struct, frozen=True, eq=False):
     """A model of normal operation. `tkdash.fit` and `tkdash.load` return one."""
 
     settings: Settings
-    """As asked for. `width`, `components` and `residual_components` give what was used."""
+    """As asked for. `width`, `components` and `residual_components` give what was used,
+    in the first mode where there are several."""
     tags: list[str]
     quality: list[str]
+    modes: list[Label]
     left_out: dict[str, str]
     """Tags that the fit could not use, each with the reason."""
-    rows: int
     notes: list[str]
     step: float | None
-    detector: Detector
-    assessment: Assessment
+    monitor: Monitor
+    assessments: list[Assessment]
+    """One for each mode, or a single one."""
 
     def __repr__(self) -> str:
         return f"<{self.summary}>"
@@ -40,8 +45,17 @@ class Model(Struct, frozen=True, eq=False):
     @property
     def summary(self) -> str:
         used = {"c": self.width, "A": self.components, "Ar": self.residual_components}
-        settings = ", ".join(f"{name} = {value:g}" for name, value in used.items() if value)
-        return f"{self.method.label} of {len(self.tags)} tags on {self.rows:,} rows ({settings})"
+        details = [f"{name} = {value:g}" for name, value in used.items() if value]
+        if len(self.modes) > 1:
+            details = [f"{len(self.modes)} modes"]
+        if self.method.shared:
+            details += [f"λ = {1 - self.settings.mu:g}", f"μ = {self.settings.mu:g}"]
+        size = f"{len(self.tags)} tags on {self.rows:,} rows"
+        return f"{self.method.label} of {size} ({', '.join(details)})"
+
+    @property
+    def rows(self) -> int:
+        return sum(assessment.rows for assessment in self.assessments)
 
     @property
     def method(self) -> Method:
@@ -49,21 +63,25 @@ class Model(Struct, frozen=True, eq=False):
 
     @property
     def width(self) -> float | None:
-        kernel = self.detector.kernel
+        kernel = self.monitor.detectors[0].kernel
         return kernel.width if isinstance(kernel, Gaussian) else None
 
     @property
     def components(self) -> int:
-        return sum(self.detector.projection.sizes) - (self.residual_components or 0)
+        return sum(self.monitor.detectors[0].projection.sizes) - (self.residual_components or 0)
 
     @property
     def residual_components(self) -> int | None:
-        return self.detector.projection.sizes[-1] if self.method.total else None
+        return self.monitor.detectors[0].projection.sizes[-1] if self.method.total else None
 
     @property
     def q2(self) -> dict[str, float]:
-        """The share of each quality tag's variance that is predicted on held-out time."""
-        return dict(zip(self.quality, self.assessment.q2.tolist(), strict=True))
+        """The share of each quality tag's variance that is predicted on held-out time.
+
+        Where there are modes, it is the share within the mode that does worst.
+        """
+        worst = np.min([assessment.q2 for assessment in self.assessments], axis=0)
+        return dict(zip(self.quality, worst.tolist(), strict=True))
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The statistics, limits, health and verdict of each row. Tags are matched by name."""
@@ -75,10 +93,14 @@ class Model(Struct, frozen=True, eq=False):
 
     def contributions(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Rows x tags: each tag's part in the health index. The leading tag's equals it."""
-        values = readings(frame, locate(frame.columns.tolist(), self.tags))
-        health, memory = self.score(frame)["health"].to_numpy(), self.detector.fresh_memory()
-        shares = self.detector.contributions(values, health, memory)
+        values = self.readings(frame)
+        scored, placed = self.stream().advance(values, clock(frame.index))
+        shares = self.monitor.contributions(values, scored.health, placed.scored_by)
         return pd.DataFrame(shares, frame.index, self.tags)
+
+    def readings(self, frame: pd.DataFrame) -> Array:
+        """The process tags' values, in the model's order."""
+        return readings(frame, locate(frame.columns.tolist(), self.tags))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         archive.write(self, path)
@@ -89,23 +111,31 @@ class Stream:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._memory = model.detector.fresh_memory()
+        self._state = model.monitor.fresh_state()
         self._last_time = np.nan
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        model = self._model
-        values = readings(frame, locate(frame.columns.tolist(), model.tags))
-        times = clock(frame.index)
-        restart = follows_gap(times, model.step, self._last_time)
+        scored, placed = self.advance(self._model.readings(frame), clock(frame.index))
+        return _table(self._model, scored, placed, frame.index)
+
+    def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:
+        """`score` on arrays."""
+        monitor = self._model.monitor
+        restart = follows_gap(times, self._model.step, self._last_time)
         pieces = []
         for chunk in chunks(len(values)):
-            piece, self._memory = model.detector.score(values[chunk], restart[chunk], self._memory)
-            pieces.append(piece)
+            piece, places, self._state = monitor.score(values[chunk], restart[chunk], self._state)
+            pieces.append((piece, places))
             self._last_time = times[chunk][-1]
         if not pieces:
-            blank = pd.DataFrame(np.nan, index=[0], columns=model.tags)
-            return model.score(blank).iloc[:0].set_axis(frame.index)
-        return _table(model, Scored(*map(np.concatenate, zip(*pieces, strict=True))), frame.index)
+            # A blank row gives the columns their types.
+            blank = np.full((1, values.shape[1]), np.nan)
+            pieces.append(monitor.score(blank, np.ones(1, dtype=bool), self._state)[:2])
+        scored, placed = (
+            [np.concatenate(column)[: len(values)] for column in zip(*parts, strict=True)]
+            for parts in zip(*pieces, strict=True)
+        )
+        return Scored(*scored), Placed(*placed)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -113,14 +143,20 @@ def load(path: str | os.PathLike[str]) -> Model:
     return archive.read(path, Model)
 
 
-def _table(model: Model, scored: Scored, index: pd.Index) -> pd.DataFrame:
+def _table(model: Model, scored: Scored, placed: Placed, index: pd.Index) -> pd.DataFrame:
     columns: dict[str, object] = {}
+    limits = np.array([detector.limits for detector in model.monitor.detectors])
     for position, name in enumerate(model.method.statistics):
         columns[name] = scored.statistics[:, position]
-        columns[f"{name}_limit"] = np.full(len(index), model.detector.limits[position])
+        columns[f"{name}_limit"] = limits[placed.scored_by, position]
     columns["health"] = scored.health
     columns["alarm"] = scored.health > 1
     columns["verdict"] = pd.Categorical.from_codes(scored.verdict, dtype=_VERDICTS)
+    if model.modes:
+        columns["mode"] = pd.Categorical.from_codes(
+            placed.mode, dtype=pd.CategoricalDtype(model.modes)
+        )
+        columns["mode_state"] = pd.Categorical.from_codes(placed.state, dtype=_MODE_STATES)
     columns["missing"] = scored.missing
     for position, tag in enumerate(model.quality):
         columns[f"{tag}_predicted"] = scored.predicted[:, position]

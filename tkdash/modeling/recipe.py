@@ -3,28 +3,63 @@
 import pandas as pd
 from msgspec import Struct, structs
 
-from tkdash.analytics.settings import Limits
+from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.settings import Limits, Settings
 from tkdash.modeling.fitting import fit
+from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.model import Model
+from tkdash.modeling.tags import locate
 from tkdash.modeling.timeline import Period, in_periods
+from tkdash.modeling.training_set import usable_columns
 from tkdash.progress import Progress, silent
+
+_MODE_COLUMN = "(mode)"
 
 
 class Recipe(Struct, frozen=True):
-    """The periods to learn from, and the arguments of `fit`."""
+    """The rows to learn from, their modes, and the other arguments of `fit`."""
 
     normal: list[Period] = []
     excluded: list[Period] = []
+    faults: list[Period] = []
+    """Excluded too, and used to judge sensitivity."""
+    modes: ModeRule | None = None
     method: str | None = None
     quality: list[str] = []
     tags: list[str] | None = None
     width: float | None = None
     components: int | None = None
     residual_components: int | None = None
+    distance_weight: float | None = None
+    similarity_threshold: float | None = None
     confidence: float = 0.99
     limits: Limits = "calibrated"
 
     def fit(self, frame: pd.DataFrame, progress: Progress = silent) -> Model:
         arguments = structs.asdict(self)
-        rows = in_periods(frame.index, arguments.pop("normal"), arguments.pop("excluded"))
-        return fit(frame if rows.all() else frame[rows], **arguments, progress=progress)
+        for own in ("normal", "excluded", "faults", "modes"):
+            del arguments[own]
+        table, mode = self.training_table(frame)
+        return fit(table, mode=mode, **arguments, progress=progress)
+
+    def rows(self, frame: pd.DataFrame) -> Mask:
+        return in_periods(frame.index, self.normal, self.excluded + self.faults)
+
+    def found_modes(self, table: pd.DataFrame, rule: ModeRule) -> pd.Categorical:
+        def process() -> Array:
+            return usable_columns(table, Settings("pca"), self.quality, self.tags, None).process
+
+        return rule.found(table, process)
+
+    def training_table(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
+        """The rows to learn from, and the name of the column that labels their modes."""
+        rows, rule = self.rows(frame), self.modes
+        table = frame if rows.all() else frame[rows]
+        if rule is None:
+            return table, None
+        labels, column = rule.named(self.found_modes(table, rule)), _MODE_COLUMN
+        if rule.source == "tag" and not rule.edges:
+            column = table.columns[locate(table.columns.tolist(), [rule.tag])[0]]
+        table = table.copy(deep=False)
+        table[column] = labels
+        return table[labels.notna()], column

@@ -10,10 +10,10 @@ from tkdash.errors import InputError
 from tkdash.web.components import library
 from tkdash.web.components.basics import empty_state, icon
 from tkdash.web.navigation import url
-from tkdash.web.pages import configure, monitor, upload
+from tkdash.web.pages import configure, monitor, subspaces, upload
 from tkdash.web.site import Site
 
-PAGES = {"upload": upload, "configure": configure, "monitor": monitor}
+PAGES = {"upload": upload, "configure": configure, "monitor": monitor, "subspaces": subspaces}
 _TITLES = {"upload": "Upload", "configure": "Model configuration", "monitor": "Monitoring"}
 
 
@@ -62,7 +62,7 @@ def register(app: Dash, site: Site) -> None:
             dcc.Link(
                 [html.Span(number, className="step"), title],
                 url(other, data=query.get("data"), model=query.get("model")),
-                className="current" if other == name else "",
+                className="current" if other == name.replace("subspaces", "configure") else "",
             )
             for number, (other, title) in enumerate(_TITLES.items(), 1)
         ]

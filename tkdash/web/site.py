@@ -2,6 +2,12 @@
 
 from functools import lru_cache
 
+import numpy as np
+
+from tkdash.analytics.arrays import Array, Codes
+from tkdash.analytics.modes.study import WEIGHTS, Study, Trial
+from tkdash.errors import InputError
+from tkdash.modeling.weights import standardised_by_mode, study_weights
 from tkdash.web.jobs import Jobs
 from tkdash.web.run import Run, score_run
 from tkdash.web.uploads import Uploads
@@ -9,13 +15,18 @@ from tkdash.workspace.store import Workspace
 
 Query = dict[str, str]
 
+_TRAIL_ROWS = 20
+
 
 class Site:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.jobs = Jobs()
         self.uploads = Uploads(workspace.folder / "uploads")
+        # What an id stands for never changes, so results can be kept by id.
         self._runs = lru_cache(maxsize=4)(self._score)
+        self.study = lru_cache(maxsize=4)(self._study)
+        self.trail = lru_cache(maxsize=4)(self._trail)
 
     def run(self, model_id: str, dataset_id: str) -> Run:
         """A data set scored by a model. Raises once either has been deleted."""
@@ -27,3 +38,20 @@ class Site:
         workspace = self.workspace
         units = workspace.models.get(model_id).details.units
         return score_run(workspace.model(model_id), workspace.frame(dataset_id), units)
+
+    def _study(self, model_id: str) -> tuple[Study, list[Trial]]:
+        """An SM-KPCA model's study, and its trials of the paper's eleven weights."""
+        workspace, details = self.workspace, self.workspace.models.get(model_id).details
+        if details.dataset not in {item.id for item in workspace.datasets.all()}:
+            raise InputError("This view needs the model's training data, which has been deleted.")
+        frame = workspace.frame(details.dataset)
+        study = study_weights(workspace.model(model_id), details.recipe, frame)
+        return study, [study.trial(weight, None) for weight in WEIGHTS]
+
+    def _trail(self, model_id: str, dataset_id: str, stop: int) -> tuple[Array, Codes]:
+        """The rows before `stop` in the study's coordinates, and their modes."""
+        run, whole = self.run(model_id, dataset_id), self.study(model_id)[0].whole
+        rows, modes = standardised_by_mode(run.model, run.frame.iloc[max(stop - 200, 0) : stop])
+        rows, modes = rows[-_TRAIL_ROWS:], modes[-_TRAIL_ROWS:]
+        points = [whole.coordinates(rows[[at]], mode) for at, mode in enumerate(modes)]
+        return np.vstack(points), modes

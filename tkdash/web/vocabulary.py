@@ -20,6 +20,9 @@ _TERMS = {
     "Tr2": Term("Tr²", "Other variation", "Large movement, unrelated to quality."),
     "Qr": Term("Qr", "Unexplained", "A pattern not seen before. It may touch quality."),
     "T2": Term("T²", "Modelled", "Familiar movement, but more of it than usual."),
+    "Tc2": Term("Tc²", "Common", "Movement that all the modes share."),
+    "Ts2": Term("Ts²", "Specific", "This mode's own movement. Faint in other modes."),
+    "SPE": Term("SPE", "Unexplained", "What this mode's model cannot explain."),
     "Q": Term("Q", "Unexplained", "The tags no longer move together as they did."),
 }
 

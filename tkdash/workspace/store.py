@@ -10,7 +10,9 @@ from msgspec import Struct
 
 from tkdash.errors import InputError
 from tkdash.files import replacing
+from tkdash.historian.header import distinct
 from tkdash.historian.report import Data, Report
+from tkdash.modeling.mode_rule import stack
 from tkdash.modeling.model import Model, load
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.timeline import moment_text
@@ -55,6 +57,14 @@ class Workspace:
             span = (moment_text(frame.index[0]), moment_text(frame.index[-1]))
         details = DatasetDetails(len(frame), list(frame.columns), span, data.report, about)
         return self.datasets.add(name, details, lambda path: _write_frame(frame, path), origin)
+
+    def combine(self, dataset_ids: list[str]) -> str:
+        """A new data set with the rows of several, and a tag that names where each came from."""
+        items = [self.datasets.get(dataset_id) for dataset_id in dataset_ids]
+        names = distinct([item.name for item in items])
+        frame = stack({name: self.frame(item.id) for name, item in zip(names, items, strict=True)})
+        units = {tag: unit for item in items for tag, unit in item.details.report.units.items()}
+        return self.add_dataset(" + ".join(names), Data(frame, Report(units=units)))
 
     def fit_model(
         self,

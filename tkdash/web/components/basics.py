@@ -59,6 +59,14 @@ def graph(graph_id: str, figure: Figure | None = None, **style: str) -> Componen
     )
 
 
+def slider(
+    slider_id: str, low: float, high: float, step: float, value: float, *, disabled: bool = False
+) -> Component:
+    """A slider that reports while it is dragged."""
+    quiet: dict[str, Any] = {"marks": None, "allow_direct_input": False, "updatemode": "drag"}
+    return dcc.Slider(low, high, step, value=value, id=slider_id, disabled=disabled, **quiet)
+
+
 def item_options(items: Sequence[Item[Any]]) -> list[Any]:
     return [{"label": item.name, "value": item.id} for item in items]
 

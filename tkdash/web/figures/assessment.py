@@ -1,22 +1,32 @@
 """How well a model fits."""
 
-from tkdash.analytics.arrays import Array
-from tkdash.web.figures.style import FAINT, LINE, Figure, base_layout, plain
+import numpy as np
+
+from tkdash.analytics.training import Assessment
+from tkdash.web.figures.style import FAINT, LINE, Figure, base_layout, mode_color, plain
 
 
-def predicted_against_measured(name: str, measured: Array, predicted: Array) -> Figure:
+def predicted_against_measured(name: str, modes: list[Assessment], tag: int) -> Figure:
+    measured = np.concatenate([mode.measured[:, tag] for mode in modes])
     ends = [float(measured.min()), float(measured.max())]
     ideal = {"x": ends, "y": ends, "mode": "lines", "line": {"color": FAINT, "dash": "dash"}}
-    points = {
-        "x": measured.tolist(),
-        "y": predicted.tolist(),
-        "mode": "markers",
-        "marker": {"color": LINE, "size": 4, "opacity": 0.55},
-        "hovertemplate": "measured %{x:.5g}<br>predicted %{y:.5g}<extra></extra>",
-    }
+    points = [
+        {
+            "x": mode.measured[:, tag].tolist(),
+            "y": mode.predicted[:, tag].tolist(),
+            "mode": "markers",
+            "marker": {
+                "color": mode_color(code) if modes[1:] else LINE,
+                "size": 4,
+                "opacity": 0.55,
+            },
+            "hovertemplate": "measured %{x:.5g}<br>predicted %{y:.5g}<extra></extra>",
+        }
+        for code, mode in enumerate(modes)
+    ]
     layout = base_layout(
         xaxis={"title": {"text": f"Measured {plain(name)}"}, "zeroline": False},
         yaxis={"title": {"text": "Predicted"}, "zeroline": False},
         margin={"l": 60, "r": 12, "t": 6, "b": 44},
     )
-    return {"data": [ideal | {"hoverinfo": "skip"}, points], "layout": layout}
+    return {"data": [ideal | {"hoverinfo": "skip"}, *points], "layout": layout}

@@ -18,6 +18,7 @@ from tkdash.modeling.timeline import (
 )
 
 Rows = NDArray[np.intp]
+Points = tuple[Rows, Array]
 
 BUCKETS = 700
 """About one for every two pixels. Each gives its lowest and its highest point."""
@@ -55,7 +56,7 @@ class TimeAxis:
         start = max(min(start, len(self.index) - 2), 0)
         return slice(start, min(max(stop, start + 2), len(self.index)))
 
-    def line(self, values: Array, rows: slice, bucket: int) -> tuple[Rows, Array]:
+    def line(self, values: Array, rows: slice, bucket: int) -> Points:
         """The points of a line, with NaN where time has a gap."""
         picked = rows.start + extremes(values[rows], bucket)
         before = self.steady[max(rows.start - 1, 0)]

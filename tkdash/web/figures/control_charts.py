@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from dash import Patch
 
-from tkdash.analytics.arrays import Array
-from tkdash.web.figures.axis import Rows, TimeAxis
+from tkdash.analytics.arrays import Array, Mask
+from tkdash.web.figures.axis import Points, TimeAxis
+from tkdash.web.figures.mode_ribbon import ModeRibbon
 from tkdash.web.figures.style import (
     ACCENT,
     ALARM,
+    FAINT,
     LINE,
     Figure,
     base_layout,
@@ -20,9 +22,7 @@ from tkdash.web.figures.style import (
     y_name,
 )
 
-MARGIN = {"l": 52, "r": 16, "t": 0, "b": 38}
-
-Points = tuple[Rows, Array]
+MARGIN = {"l": 72, "r": 16, "t": 0, "b": 38}
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,14 @@ class Chart:
     meaning: str
     values: Array
     limits: Array
+    active: Mask | None = None
+    """For one mode's chart, the rows in that mode. The others are faint, and never marked."""
 
     def styles(self) -> list[Figure]:
         marks = {"hoverinfo": "skip", "mode": "lines"}
         return [
             _hover(self.title) | {"mode": "lines", "line": {"color": LINE, "width": 1.1}},
+            marks | {"name": "in another mode", "line": {"color": FAINT, "width": 0.8}},
             marks | {"name": "limit", "line": {"color": LINE, "width": 1, "dash": "dash"}},
             marks | {"name": "over the limit", "line": {"color": ALARM, "width": 1.6}},
             marks
@@ -50,6 +53,10 @@ class Chart:
 
     def points(self, axis: TimeAxis, rows: slice, bucket: int, *, continued: bool) -> list[Points]:
         picked, values = axis.line(self.values, rows, bucket)
+        idle = (picked[:0], values[:0])
+        if self.active is not None:
+            idle = (picked, np.where(self.active[picked], np.nan, values))
+            values = np.where(self.active[picked], values, np.nan)
         over = values > self.limits[picked]
         was_over = continued and self.values[rows.start - 1] > self.limits[rows.start - 1]
         after_over = np.append(was_over, over[:-1])
@@ -58,6 +65,7 @@ class Chart:
         corners = np.unique([rows.start, *steps, *(steps + 1), rows.stop - 1])
         return [
             (picked, values),
+            idle,
             (corners, self.limits[corners]),
             (picked[over | after_over], np.where(over, values, np.nan)[over | after_over]),
             (picked[over & ~after_over], values[over & ~after_over]),
@@ -88,7 +96,12 @@ class QualityChart:
         styles = [_hover("Predicted") | {"mode": "lines", "line": {"color": LINE, "width": 1.1}}]
         if self.measured is not None:
             line = {"color": ACCENT, "width": 1.1, "dash": "dot"}
-            styles.append(_hover("Measured") | {"mode": "lines", "line": line, "connectgaps": True})
+            marks = {"mode": "markers", "marker": {"color": ACCENT, "size": 5}}
+            # A line needs neighbours, which lab results do not have.
+            sparse = np.isnan(self.measured[:10_000]).mean() > 0.5
+            styles.append(
+                _hover("Measured") | (marks if sparse else {"mode": "lines", "line": line})
+            )
         return styles
 
     def points(self, axis: TimeAxis, rows: slice, bucket: int, *, continued: bool) -> list[Points]:
@@ -107,7 +120,7 @@ class QualityChart:
         return [self.predicted] if self.measured is None else [self.predicted, self.measured]
 
 
-Panel = Chart | QualityChart
+Panel = Chart | QualityChart | ModeRibbon
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,15 @@ LINE = "#64748b"
 FAINT = "#a3adba"
 ALARM = "#e0352b"
 ACCENT = "#2f7fd1"
+TRAIL = "#d9780f"
 CLEAR = "rgba(0,0,0,0)"
+
+MODE_SYMBOLS = (("circle", "●"), ("diamond", "◆"), ("square", "■"))
+_MODE_COLORS = ("#4f7cac", "#5b9a8b", "#8f7bb5", "#a3915a", "#6aa3bd", "#a87c8e")
+
+
+def mode_color(code: int) -> str:
+    return _MODE_COLORS[code % len(_MODE_COLORS)]
 
 
 def plain(text: str) -> str:

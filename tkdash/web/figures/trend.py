@@ -1,17 +1,24 @@
 """Tags over time, with the periods that a fit learns from."""
 
-from collections.abc import Sequence
-
 from tkdash.analytics.arrays import Array
-from tkdash.modeling.timeline import Period
+from tkdash.modeling.recipe import Recipe
 from tkdash.web.figures.axis import TimeAxis, bucket_size
+from tkdash.web.figures.mode_ribbon import ModeRibbon
 from tkdash.web.figures.style import LINE, Figure, base_layout, plain, stacked_axes, y_name
 
 
-def trend(axis: TimeAxis, series: dict[str, Array], rows: slice, *, brushing: bool) -> Figure:
+def trend(
+    axis: TimeAxis,
+    series: dict[str, Array],
+    ribbon: ModeRibbon | None,
+    rows: slice,
+    *,
+    brushing: bool,
+) -> Figure:
+    bucket, axes = bucket_size(rows.stop - rows.start), [Figure() for _ in series]
     traces, labels = [], []
     for position, (name, values) in enumerate(series.items()):
-        picked, shown = axis.line(values, rows, bucket_size(rows.stop - rows.start))
+        picked, shown = axis.line(values, rows, bucket)
         traces.append({
             "x": axis.x(picked),
             "y": shown.tolist(),
@@ -32,21 +39,29 @@ def trend(axis: TimeAxis, series: dict[str, Array], rows: slice, *, brushing: bo
             "yanchor": "bottom",
             "showarrow": False,
         })  # fmt: skip
+    if ribbon is not None:
+        bands = zip(
+            ribbon.styles(), ribbon.points(axis, rows, bucket, continued=False), strict=True
+        )
+        below = {"yaxis": y_name(len(axes))}
+        traces += [style | below | {"x": axis.x(at), "y": y.tolist()} for style, (at, y) in bands]
+        axes.append(ribbon.scale(rows, log=False))
     time = axis.layout | {"range": axis.x([rows.start, rows.stop - 1])}
     layout = base_layout(
         annotations=labels,
         dragmode="select" if brushing else "zoom",
         selectdirection="h",
-        margin={"l": 56, "r": 12, "t": 14, "b": 36},
-        **stacked_axes([{}] * max(len(series), 1), time, gap=0.2),
+        margin={"l": 72, "r": 12, "t": 14, "b": 36},
+        **stacked_axes(axes or [{}], time, gap=0.2),
     )
     return {"data": traces, "layout": layout}
 
 
-def period_shapes(normal: Sequence[Period], excluded: Sequence[Period]) -> list[Figure]:
+def period_shapes(recipe: Recipe) -> list[Figure]:
     kinds = (
-        (normal, "Normal", "rgba(47,127,209,0.16)", "top center"),
-        (excluded, "Excluded", "rgba(224,140,20,0.28)", "bottom center"),
+        (recipe.normal, "Normal", "rgba(47,127,209,0.16)", "top center"),
+        (recipe.excluded, "Excluded", "rgba(224,140,20,0.28)", "middle center"),
+        (recipe.faults, "Fault", "rgba(224,53,43,0.18)", "top center"),
     )
     return [
         {

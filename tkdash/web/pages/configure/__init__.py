@@ -5,13 +5,14 @@ from typing import Any
 from dash import Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
+from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.recipe import Recipe
 from tkdash.progress import Progress
 from tkdash.web.components.basics import card, empty_state, heading
 from tkdash.web.components.job_panel import job_panel
 from tkdash.web.components.library import item_list
 from tkdash.web.navigation import go, url
-from tkdash.web.pages.configure import form, periods, result
+from tkdash.web.pages.configure import draft, form, modes, periods, result, training_view
 from tkdash.web.site import Query, Site
 
 
@@ -19,6 +20,8 @@ def layout(site: Site, query: Query) -> Component:
     workspace = site.workspace
     datasets = {item.id: item for item in workspace.datasets.all()}
     dataset_id, recipe, name = query.get("data") or next(iter(datasets), ""), Recipe(), ""
+    if "mode" in query:
+        recipe = Recipe(modes=ModeRule("tag", query["mode"]))
     top = [
         heading(
             "Teach a model what normal looks like",
@@ -45,7 +48,8 @@ def layout(site: Site, query: Query) -> Component:
     return html.Div([
         *top,
         html.Div(
-            [settings, html.Div([periods.layout(frame, recipe), _models(site)])],
+            [settings, html.Div([training_view.layout(frame, recipe), _models(site)])],
+            id="draft",
             className="columns narrow-first",
         ),
         dcc.Store(id="dataset", data=dataset_id),
@@ -53,7 +57,8 @@ def layout(site: Site, query: Query) -> Component:
 
 
 def register(app: Dash, site: Site) -> None:
-    periods.register(app, site)
+    for part in (periods, modes, training_view):
+        part.register(app, site)
 
     @app.callback(Input("fit-dataset", "value"), State("dataset", "data"))
     def switch(chosen: str, shown: str) -> None:
@@ -62,16 +67,13 @@ def register(app: Dash, site: Site) -> None:
 
     @app.callback(
         inputs={"clicks": Input("fit", "n_clicks")},
-        state={
-            "dataset": State("dataset", "data"),
-            "values": form.values(),
-            "rows": periods.rows(State),
-        },
+        state={"rows": draft.controls(State), "values": form.values()},
     )
-    def fit(clicks: int | None, dataset: str, values: dict[str, Any], rows: periods.Rows) -> None:
+    def fit(clicks: int | None, rows: dict[str, Any], values: dict[str, Any]) -> None:
         if not clicks:
             return
-        recipe, name = form.recipe(values, *periods.split(rows)), values["name"] or ""
+        dataset, name = rows["dataset"], values["name"] or ""
+        recipe = form.recipe(draft.recipe(rows), values)
 
         def work(progress: Progress) -> str:
             return url("configure", model=site.workspace.fit_model(name, dataset, recipe, progress))

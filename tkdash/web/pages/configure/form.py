@@ -6,12 +6,13 @@ import dash_bootstrap_components as dbc
 import pandas as pd
 from dash import State, dcc, html
 from dash.development.base_component import Component
+from msgspec.structs import replace
 
 from tkdash.analytics.methods import METHODS
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
-from tkdash.modeling.timeline import Period
 from tkdash.web.components.basics import card, field, item_options
+from tkdash.web.pages.configure import modes
 from tkdash.workspace.shelf import LONGEST_NAME, Item
 from tkdash.workspace.store import DatasetDetails
 
@@ -19,6 +20,8 @@ _NUMBERS = {
     "width": ("Kernel width c", "Wider is closer to linear, and less sensitive."),
     "components": ("Components A", "Chosen by cross-validation."),
     "residual_components": ("Residual components Ar", "For Tr², in T-KPLS and T-PLS."),
+    "distance_weight": ("Distance weight μ", "For SM-KPCA. Its subspace view has sliders."),
+    "similarity_threshold": ("Similarity threshold ε", "For SM-KPCA: how alike is common."),
     "confidence": ("Confidence, %", "The share of normal rows under a limit."),
 }
 _PURPOSES = {
@@ -26,6 +29,7 @@ _PURPOSES = {
     "tpls": "linear, four charts",
     "kpls": "nonlinear, two charts",
     "pls": "linear, two charts",
+    "smkpca": "several modes, no quality tag",
     "kpca": "nonlinear, no quality tag",
     "pca": "linear, no quality tag",
 }
@@ -53,7 +57,7 @@ def layout(
         field(
             "Quality tags",
             dcc.Dropdown(tags, recipe.quality, multi=True, id="fit-quality", placeholder="None"),
-            "What the product is judged by. Needed for fitting only.",
+            "What the product is judged by.",
         ),
         field(
             "Process tags",
@@ -62,10 +66,11 @@ def layout(
             ),
             "Constant, empty and duplicate tags are left out.",
         ),
+        *modes.controls(frame, [item for item in datasets if item.id != dataset_id], recipe.modes),
         field(
             "Method",
             dbc.Select(methods, recipe.method or "auto", id="fit-method"),
-            "Automatic is T-KPLS with a quality tag, and KPCA without.",
+            "T-KPLS with quality, else SM-KPCA with modes, else KPCA.",
         ),
         _expert_settings(recipe),
         field(
@@ -77,21 +82,18 @@ def layout(
 
 
 def values() -> dict[str, State]:
-    names = ("quality", "tags", "method", "limits", "name", *_NUMBERS)
+    names = ("method", "limits", "name", *_NUMBERS)
     return {name: State(f"fit-{name}", "value") for name in names}
 
 
-def recipe(values: dict[str, Any], normal: list[Period], excluded: list[Period]) -> Recipe:
+def recipe(draft: Recipe, values: dict[str, Any]) -> Recipe:
     numbers: dict[str, Any] = {name: _number(name, values[name]) for name in _NUMBERS}
     percent = numbers.pop("confidence")
     if percent is not None and not 50 <= percent < 100:
         raise InputError(f"The confidence must be at least 50% and below 100%, not {percent:g}%.")
-    return Recipe(
-        normal=normal,
-        excluded=excluded,
+    return replace(
+        draft,
         method=None if values["method"] == "auto" else values["method"],
-        quality=values["quality"] or [],
-        tags=values["tags"] or None,
         confidence=(percent or 99) / 100,
         limits=values["limits"],
         **numbers,
@@ -126,7 +128,7 @@ def _expert_settings(recipe: Recipe) -> Component:
 
 def _number(name: str, typed: str | None) -> float | None:
     text = (typed or "").strip().rstrip("%")
-    if name == "confidence":
+    if name != "width":
         text = text.replace(",", ".")
     try:
         return (int if name.endswith("components") else float)(text) if text else None

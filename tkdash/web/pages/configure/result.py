@@ -1,5 +1,6 @@
 """What a fit found."""
 
+import dash_bootstrap_components as dbc
 from dash import html
 from dash.development.base_component import Component
 
@@ -19,20 +20,23 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
         model = site.workspace.model(item.id)
     except InputError as error:
         return html.Div([heading(item.name), notice(str(error), problem=True)])
-    monitor = link_button("Monitor with this model", url("monitor", model=item.id, data=dataset_id))
+    address = {"model": item.id, "data": dataset_id}
+    actions = [link_button("Monitor with this model", url("monitor", **address))]
+    if model.method.shared:
+        actions.insert(
+            0, link_button("Subspaces and weights", url("subspaces", **address), primary=False)
+        )
     limits = f"{100 * model.settings.confidence:g}% {model.settings.limits} limits"
+    tiles = [*_predictions(model, item.details.units), _variance(model), _left_out(model)]
     return html.Div([
-        heading(_judgement(model), f"{item.name}: {model.summary}, with {limits}.", monitor),
-        html.Div(
-            [*_predictions(model, item.details.units), _variance(model), _left_out(model)],
-            className="tiles",
-        ),
+        heading(_judgement(model), f"{item.name}: {model.summary}, with {limits}.", *actions),
+        html.Div(tiles, className="tiles"),
     ])  # fmt: skip
 
 
 def _judgement(model: Model) -> str:
     if not model.quality:
-        return "Ready to watch the process"
+        return f"Ready to watch the process{' in each of its modes' * (len(model.modes) > 1)}"
     tag, q2 = min(model.q2.items(), key=lambda item: item[1])
     if q2 < POOR_Q2:
         return f"Ready to watch the process, but it predicts {tag} poorly"
@@ -40,18 +44,14 @@ def _judgement(model: Model) -> str:
 
 
 def _predictions(model: Model, units: dict[str, str]) -> list[Component]:
-    assessment = model.assessment
+    where = "In the worst mode, on" if len(model.modes) > 1 else "On"
     return [
         card(
             f"{tag}: Q² = {q2:.3f}",
-            html.Small("On held-out blocks of time. 1 is perfect; 0 is no better than the mean."),
+            html.Small(f"{where} held-out time. 1 is perfect; 0 is no better than the mean."),
             graph(
                 f"prediction-{position}",
-                predicted_against_measured(
-                    with_unit(tag, units),
-                    assessment.measured[:, position],
-                    assessment.predicted[:, position],
-                ),
+                predicted_against_measured(with_unit(tag, units), model.assessments, position),
                 height="240px",
             ),
         )
@@ -60,18 +60,29 @@ def _predictions(model: Model, units: dict[str, str]) -> list[Component]:
 
 
 def _variance(model: Model) -> Component:
-    sizes = [f"{size} component{'s' * (size != 1)}" for size in model.detector.projection.sizes]
-    rows = [
-        html.Div([
-            html.Div([html.Strong(term.symbol), html.Span(term.name), html.Strong(f"{share:.1%}")]),
-            html.Div(html.Div(style={"width": f"{share:.2%}"}), className="bar"),
-            html.Small(size),
-        ], className="share")
-        for term, share, size in zip(
-            statistics(model).values(), model.assessment.variance, [*sizes, "the rest"], strict=True
+    def shares(code: int) -> list[Component]:
+        sizes = model.monitor.detectors[code].projection.sizes
+        counts = [f"{size} component{'s' * (size != 1)}" for size in sizes] + ["the rest"]
+        return [
+            html.Div([
+                html.Div([html.Strong(term.symbol), html.Span(term.name), f"{share:.1%}"]),
+                html.Div(html.Div(style={"width": f"{share:.2%}"}), className="bar"),
+                html.Small(count),
+            ], className="share")
+            for term, share, count in zip(
+                statistics(model).values(), model.assessments[code].variance, counts, strict=True
+            )
+        ]  # fmt: skip
+
+    if len(model.modes) < 2:
+        return card("Variance in each subspace", *shares(0))
+    tabs = [
+        dbc.Tab(
+            shares(code), label=f"{mode} ({model.assessments[code].rows:,} rows)", tab_id=str(code)
         )
-    ]  # fmt: skip
-    return card("Variance in each subspace", *rows)
+        for code, mode in enumerate(model.modes)
+    ]
+    return card("Variance in each subspace", dbc.Tabs(tabs, active_tab="0"))
 
 
 def _left_out(model: Model) -> Component:

@@ -4,36 +4,41 @@ import numpy as np
 
 from tkdash.web.components.basics import with_unit
 from tkdash.web.figures.control_charts import Chart, Panel, QualityChart
+from tkdash.web.figures.mode_ribbon import ModeRibbon, mode_colors
+from tkdash.web.figures.style import ALARM, FAINT
 from tkdash.web.run import Run
 from tkdash.web.vocabulary import statistics
 
 
 def panels(run: Run) -> list[Panel]:
-    model = run.model
-    charts: list[Panel] = [
-        Chart(
-            "Health index",
-            "All the evidence in one. Above 1 is an alarm.",
-            run.column("health"),
-            np.broadcast_to(1.0, run.rows),
-        )
-    ]
-    charts += [
-        Chart(
-            f"{term.symbol} {term.name}",
-            term.meaning,
-            run.column(name),
-            run.column(f"{name}_limit"),
-        )
-        for name, term in statistics(model).items()
-    ]
-    charts += [
-        QualityChart(
-            with_unit(tag, run.units),
-            "Predicted (solid) and measured (dotted)." if tag in run.measured else "Predicted.",
-            run.column(f"{tag}_predicted"),
-            run.measured.get(tag),
-        )
-        for tag in model.quality
-    ]
+    model, meaning = run.model, "All the evidence in one. Above 1 is an alarm."
+    charts: list[Panel] = [_ribbon(run)] if len(model.modes) > 1 else []
+    charts.append(Chart("Health index", meaning, run.column("health"), _level(run, 1)))
+    terms = list(statistics(model).items())
+    # SM-KPCA shows the common chart once, and then each mode's specific charts.
+    for name, term in terms[:1] if model.method.shared else terms:
+        title = f"{term.symbol} {term.name}"
+        charts.append(Chart(title, term.meaning, run.column(name), run.column(f"{name}_limit")))
+    for code, (values, active) in enumerate(run.by_mode):
+        limits = model.monitor.detectors[code].limits
+        for at, (_, term) in enumerate(terms[1:], 1):
+            title = f"{term.symbol} {model.modes[code]}"
+            charts.append(
+                Chart(title, term.meaning, values[:, at], _level(run, limits[at]), active)
+            )
+    for tag, (predicted, measured) in run.quality.items():
+        meaning = "Predicted" if measured is None else "Predicted (solid) and measured"
+        meaning += ", less the mode's mean." if len(model.modes) > 1 else "."
+        charts.append(QualityChart(with_unit(tag, run.units), meaning, predicted, measured))
     return charts
+
+
+def _level(run: Run, limit: float) -> np.ndarray:
+    return np.broadcast_to(float(limit), run.rows)
+
+
+def _ribbon(run: Run) -> ModeRibbon:
+    modes = run.model.modes
+    labels = [*map(str, modes), "Changing", "None fits"]
+    colors = [*mode_colors(len(modes)), FAINT, ALARM]
+    return ModeRibbon("Mode", "Named from the readings alone.", labels, colors, run.ribbon)

@@ -5,14 +5,14 @@ from typing import Any
 
 import dash_bootstrap_components as dbc
 import msgspec
-from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update, set_props
+from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 from msgspec.structs import replace
 
-from tkdash.web.components.basics import graph, icon
+from tkdash.web.components.basics import graph, icon, slider
 from tkdash.web.figures import control_charts
 from tkdash.web.figures.sparkline import alarm_strip
-from tkdash.web.navigation import url
+from tkdash.web.navigation import go, url
 from tkdash.web.pages.monitor.panels import panels
 from tkdash.web.pages.monitor.replay import SPEEDS, Replay, advance, obey, usual_speed
 from tkdash.web.pages.monitor.status import status_at
@@ -21,6 +21,7 @@ from tkdash.web.site import Query, Site
 
 _SYMBOLS = {
     "normal": "check-circle",
+    "transition": "arrow-left-right",
     "process": "exclamation-triangle-fill",
     "quality": "exclamation-octagon-fill",
     "unknown": "question-diamond-fill",
@@ -71,6 +72,16 @@ def register(app: Dash, site: Site) -> None:
     )
 
     @app.callback(
+        Input("to-subspaces", "n_clicks"),
+        State("replay", "data"),
+        State("model", "value"),
+        State("data", "value"),
+        prevent_initial_call=True,
+    )
+    def open_subspaces(_: int, stored: dict[str, Any], model: str, data: str) -> None:
+        go(url("subspaces", model=model, data=data, row=str(int(stored["cursor"]))))
+
+    @app.callback(
         Output("charts", "figure"),
         Output("replay", "data"),
         Output("status", "children"),
@@ -105,19 +116,14 @@ def register(app: Dash, site: Site) -> None:
             figure = control_charts.draw(run.axis, panels(run), replay.viewport)
         elif replay.rows.stop > before.rows.stop:
             figure = control_charts.extend(run.axis, panels(run), replay.viewport, before.rows.stop)
-        if not (commanded and command["action"] == "seek"):
-            set_props("seek", {"value": replay.rows.stop})
         # Each answer allows one more tick, so that a slow computer skips frames and never lags.
         allowed = ticks + 1 if replay.playing else 0
         return figure, msgspec.to_builtins(replay), _status(run, replay), _play(replay), allowed
 
 
 def _from_address(run: Run, query: Query) -> Replay:
-    def rows(name: str) -> int:
-        text = query.get(name, "")[:12]
-        return min(max(int(text), 1), run.rows) if text.isdecimal() else run.rows
-
-    replay = Replay(rows("row"), rows("span"), log=query.get("scale") != "linear", at=time.time())
+    row, span = run.row_count(query.get("row")), run.row_count(query.get("span"))
+    replay = Replay(row, span, log=query.get("scale") != "linear", at=time.time())
     if "play" in query:
         replay = obey(replay, run, "play", None, usual_speed(run.rows))
     return replace(replay, drawn_from=replay.rows.start)
@@ -136,16 +142,7 @@ def _play(replay: Replay) -> list[Any]:
 def _controls(run: Run, replay: Replay, download: str) -> Component:
     speeds: Any = [{"label": f"{speed:,} rows/s", "value": str(speed)} for speed in SPEEDS]
     speed = dbc.Select(speeds, str(usual_speed(run.rows)), id="speed", size="sm")
-    seek = dcc.Slider(
-        1,
-        max(run.rows, 2),
-        1,
-        value=replay.rows.stop,
-        id="seek",
-        marks=None,
-        updatemode="drag",
-        allow_direct_input=False,
-    )
+    seek = slider("seek", 1, max(run.rows, 2), 1, replay.rows.stop)
     strip = html.Img(src=alarm_strip(run.lasting_alarms, run.rows), alt="Where the alarms lie")
     quiet: dict[str, Any] = {"color": "secondary", "size": "sm"}
     return html.Div(
@@ -157,6 +154,9 @@ def _controls(run: Run, replay: Replay, download: str) -> Component:
                 "Next alarm", id="next-alarm", disabled=not len(run.lasting_alarms), **quiet
             ),
             dbc.Button("Show all", id="show-all", **quiet),
+            dbc.Button("Subspaces", id="to-subspaces", **quiet)
+            if run.model.method.shared
+            else None,
             dbc.Switch(label="Log scale", value=replay.log, id="log"),
             html.A(
                 [icon("download"), "Scores"], href=download, className="btn btn-secondary btn-sm"

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tkdash.web.run import LASTING_ROWS, Run
 from tkdash.web.vocabulary import POOR_Q2, statistics
@@ -28,13 +29,21 @@ def status_at(run: Run, row: int) -> Status:
     if verdict == "no_data":
         return Status(verdict, f"No data at {now}", f"{missing} of {tags} readings are missing.")
 
-    if verdict == "normal":
-        headline, sentences = f"Normal operation at {now}", [_charts_over(run, row)]
+    mode, state = scores.get("mode"), scores.get("mode_state")
+    in_mode = f" in mode “{mode}”" if len(run.model.modes) > 1 and pd.notna(mode) else ""
+    if state == "transition":
+        verdict, headline = "transition", f"Changing mode at {now}"
+        sentences = ["The plant is on its way between known modes, so this is no alarm."]
+    elif verdict == "normal":
+        headline, sentences = f"Normal operation{in_mode} at {now}", [_charts_over(run, row)]
     else:
         start = int(run.alarms[np.searchsorted(run.alarms[:, 0], row, "right") - 1, 0])
         leader, *others = _leading_tags(run, row, min(row + 1 - start, _RECENT_ROWS))
         headline = f"{_ALARMS[verdict]} since {run.axis.text(start)}, led by {leader}"
-        sentences = [f"Now at {now}.", _on_quality(run, verdict, slice(start, row + 1))]
+        where = f"Now at {now}{in_mode}."
+        if state == "unfamiliar":
+            where = f"No known mode fits at {now}{in_mode and f'; it was last{in_mode}'}."
+        sentences = [where, _on_quality(run, verdict, slice(start, row + 1))]
         if others:
             sentences.append(f"Look also at {' and '.join(others)}.")
         if row - start + 1 < LASTING_ROWS:

@@ -1,0 +1,84 @@
+"""Where a recipe's modes come from, and what they are called."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+
+from tkdash.analytics.arrays import Array, Codes
+from tkdash.errors import InputError
+from tkdash.modeling.modes import automatic_modes, labelled_modes
+from tkdash.modeling.tags import locate, readings
+from tkdash.modeling.timeline import Period, in_periods
+
+SOURCE_TAG = "Data set"
+
+
+class ModeRule(Struct, frozen=True):
+    source: Literal["tag", "periods", "auto"]
+    tag: str = ""
+    edges: list[float] = []
+    """Where to split a numeric tag into ranges."""
+    periods: list[tuple[str, Period]] = []
+    names: dict[str, str] = {}
+    """New names. Two modes given one name are merged, and a mode given none is rejected."""
+
+    def found(self, frame: pd.DataFrame, process: Callable[[], Array]) -> pd.Categorical:
+        """Each row's mode before any renaming. `process` gives the readings to search."""
+        if self.source == "auto":
+            codes, labels = automatic_modes(process())
+        elif self.source == "periods":
+            labels = list(dict.fromkeys(name for name, _ in self.periods))
+            if not labels:
+                raise InputError("Mark a normal period for each mode, and name its mode.")
+            codes = np.full(len(frame), -1)
+            for name, period in self.periods:
+                codes[in_periods(frame.index, [period], [])] = labels.index(name)
+        elif not self.tag:
+            raise InputError("Choose the tag that tells the modes apart.")
+        elif self.edges:
+            return self._ranges(readings(frame, locate(frame.columns.tolist(), [self.tag]))[:, 0])
+        else:
+            codes, labels = labelled_modes(frame, self.tag)
+        return _categorical(codes, labels)
+
+    def named(self, found: pd.Categorical) -> pd.Categorical:
+        new = [self.names.get(label, label) for label in found.categories]
+        names = pd.Index(list(dict.fromkeys(filter(None, new))))
+        if names.empty:
+            raise InputError("Every mode is rejected. Keep at least one.")
+        codes = np.append(names.get_indexer(pd.Index(new)), -1)[found.codes]
+        return pd.Categorical.from_codes(codes, names)
+
+    def _ranges(self, values: Array) -> pd.Categorical:
+        edges = sorted(set(self.edges))
+        between = [f"{low:.10g} to {high:.10g}" for low, high in pairwise(edges)]
+        labels = [f"below {edges[0]:.10g}", *between, f"from {edges[-1]:.10g}"]
+        codes = np.where(np.isnan(values), -1, np.digitize(values, edges))
+        return _categorical(codes, labels).remove_unused_categories()
+
+
+def _categorical(codes: Codes, labels: Sequence[object]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(list(map(str, labels))))
+
+
+def stack(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table from a table per mode, with their names in the tag `SOURCE_TAG`.
+
+    Where their times overlap or are missing, the rows are numbered, with a gap between tables.
+    """
+    parts = [frame.assign(**{SOURCE_TAG: name}) for name, frame in frames.items()]
+    stamped = all(isinstance(part.index, pd.DatetimeIndex) for part in parts)
+    if stamped and len({str(part.index.dtype) for part in parts}) == 1:
+        parts.sort(key=lambda part: part.index[0])
+        stamped = all(early.index[-1] < late.index[0] for early, late in pairwise(parts))
+    else:
+        stamped = False
+    if not stamped:
+        starts = np.cumsum([0] + [len(part) + 10 for part in parts[:-1]])
+        parts = [p.set_axis(at + np.arange(len(p))) for p, at in zip(parts, starts, strict=True)]
+    table = pd.concat(parts)
+    return table.astype(dict.fromkeys(table.select_dtypes(exclude="number").columns, "category"))

@@ -1,0 +1,167 @@
+"""From a table to the arrays that a fit learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tkdash.analytics.arrays import Array, Codes, Mask
+from tkdash.analytics.detector import too_many_missing
+from tkdash.analytics.history import History, standardise_history
+from tkdash.analytics.methods import METHODS
+from tkdash.analytics.modes.settling import unsettled_rows
+from tkdash.analytics.scaling import scale_floor
+from tkdash.analytics.settings import Settings
+from tkdash.errors import InputError
+from tkdash.modeling.modes import AUTOMATIC, Label, automatic_modes, labelled_modes
+from tkdash.modeling.screening import blank_spikes, is_constant, unusable_tags
+from tkdash.modeling.tags import listing, locate, readings
+from tkdash.modeling.timeline import clock, follows_gap, usual_step
+
+FEWEST_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The usable tags and their readings."""
+
+    tags: list[str]
+    process: Array
+    quality: list[str]
+    measured: Array
+    left_out: dict[str, str]
+    spikes: int
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    columns: Columns
+    modes: list[Label]
+    histories: list[History]
+    """One for each mode, or a single one."""
+    step: float | None
+    longest_change: int
+    notes: list[str]
+
+
+def usable_columns(
+    frame: pd.DataFrame,
+    settings: Settings,
+    quality: Sequence[str],
+    tags: Sequence[str] | None,
+    mode: str | None,
+) -> Columns:
+    _require_rows(len(frame), "rows of normal operation")
+    method, columns = METHODS[settings.method], [str(column) for column in frame.columns]
+    outputs = list(dict.fromkeys(locate(columns, quality)))
+    others = [name for name, kind in zip(columns, frame.dtypes, strict=True) if kind.kind != "M"]
+    labels = locate(columns, [mode] if mode and mode != AUTOMATIC else [])
+    inputs = [at for at in locate(columns, others if tags is None else tags) if at not in labels]
+    positions = list(dict.fromkeys(outputs + inputs))
+    names, values = (
+        [columns[at] for at in positions],
+        np.array(readings(frame, positions), order="F"),
+    )
+
+    spikes = blank_spikes(values) if settings.limits == "calibrated" else 0
+    left_out = unusable_tags(values, names, len(outputs), chosen=tags is not None)
+    quality, tags = names[: len(outputs)], names[len(outputs) :]
+    if not method.supervised:
+        left_out |= dict.fromkeys(quality, f"a quality tag, which {method.label} does not use")
+    elif unusable := [tag for tag in quality if tag in left_out]:
+        raise InputError(
+            f"The quality tag {unusable[0]!r} cannot be learned from these rows "
+            f"({left_out[unusable[0]]}). Choose another tag or period."
+        )
+    quality, tags = ([tag for tag in group if tag not in left_out] for group in (quality, tags))
+    if len(tags) < 2:
+        why = "; ".join(f"{tag}: {reason}" for tag, reason in list(left_out.items())[:5])
+        raise InputError(
+            f"A model needs at least 2 process tags that vary, and there are {len(tags)}. "
+            f"Choose more tags or another period.{f' Left out: {why}.' if why else ''}"
+        )
+    process, measured = values[:, locate(names, tags)], values[:, locate(names, quality)]
+    return Columns(tags, process, quality, measured, left_out, spikes)
+
+
+def training_set(
+    frame: pd.DataFrame, columns: Columns, mode: str | None, settings: Settings
+) -> TrainingSet:
+    codes, modes = _modes(frame, columns, mode)
+    times = clock(frame.index)
+    step = usual_step(times)
+    restart = follows_gap(times, step)
+
+    incomplete = too_many_missing(np.isnan(columns.process).sum(axis=1), len(columns.tags))
+    unsettled = np.zeros(len(codes), dtype=bool)
+    if len(modes) > 1 and settings.limits == "calibrated":
+        unsettled = unsettled_rows(columns.process, codes, restart)
+    counts = {
+        "Readings far outside their tag's range, treated as missing": columns.spikes,
+        "Rows left out because most readings are missing": incomplete.sum(),
+        "Rows left out because they have no mode": (codes < 0).sum(),
+        "Rows left out while the plant changed mode": unsettled.sum(),
+    }
+    notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
+
+    codes = np.where(incomplete | unsettled, -1, codes)
+    groups = [np.flatnonzero(codes == code) for code in range(max(len(modes), 1))]
+    for code, rows in enumerate(groups):
+        _require_variation(columns, rows, modes[code] if modes else None, alone=len(groups) == 1)
+    floor = scale_floor([columns.process[rows] for rows in groups]) if len(groups) > 1 else 0.0
+    histories = [
+        standardise_history(
+            columns.process[rows], columns.measured[rows], _restarts(rows, restart), floor
+        )
+        for rows in groups
+    ]
+    edges = np.flatnonzero(np.diff(unsettled, prepend=False, append=False))
+    longest_change = int(np.diff(edges)[::2].max(initial=0))
+    return TrainingSet(columns, modes, histories, step, longest_change, notes)
+
+
+def _modes(frame: pd.DataFrame, columns: Columns, mode: str | None) -> tuple[Codes, list[Label]]:
+    if mode is None:
+        return np.zeros(len(frame), dtype=np.intp), []
+    return automatic_modes(columns.process) if mode == AUTOMATIC else labelled_modes(frame, mode)
+
+
+def _restarts(rows: Codes, restart: Mask) -> Mask:
+    """The rows that do not follow straight on from the one before, unless nearly all are such."""
+    broken = restart[rows] | (np.diff(rows, prepend=rows[0]) > 1)
+    if broken.mean() > 0.5:
+        broken[:] = False
+    broken[0] = True
+    return broken
+
+
+def _require_rows(count: int, what: str, way_out: str = "Choose a longer period.") -> None:
+    if count < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: a model needs at least {FEWEST_ROWS} {what}, and there are {count}. "
+            + way_out
+        )
+
+
+def _require_variation(columns: Columns, rows: Codes, label: Label | None, *, alone: bool) -> None:
+    where, way_out = "", "Choose a longer period."
+    if label is not None:
+        where, way_out = f" in the mode {label!r}", "Add rows, merge it or leave that mode out."
+    _require_rows(len(rows), f"usable rows{where}", way_out)
+    measured = columns.measured[rows]
+    measured = measured[~np.isnan(measured).any(axis=1)]
+    _require_rows(
+        len(measured), f"rows with a value for {listing(columns.quality)}{where}", way_out
+    )
+    for tag, column in zip(columns.quality, measured.T, strict=True):
+        if is_constant(column):
+            raise InputError(f"The quality tag {tag!r} never varies{where}. Choose another.")
+    varying = 0
+    for tag, column in zip(columns.tags, columns.process.T, strict=True):
+        known = column[rows][~np.isnan(column[rows])]
+        varying += (varies := known.size > 1 and not is_constant(known))
+        if known.size < 2 or (alone and not varies):
+            raise InputError(f"The tag {tag!r} has too few usable readings{where}. Leave it out.")
+    if varying < 2:
+        raise InputError(f"Fewer than 2 tags vary{where}. Leave that mode out.")

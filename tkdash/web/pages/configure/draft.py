@@ -1,0 +1,35 @@
+"""The part of a recipe that says which rows are learned from, and in which mode."""
+
+from typing import Any
+
+from dash import Input, State
+
+from tkdash.modeling.recipe import Recipe
+from tkdash.web.pages.configure import modes, periods
+
+
+def controls(dependency: type[Input | State], *, with_names: bool = True) -> dict[str, Any]:
+    return {
+        "dataset": State("dataset", "data"),
+        "quality": dependency("fit-quality", "value"),
+        "tags": dependency("fit-tags", "value"),
+        "periods": periods.rows(dependency),
+        "source": modes.source(dependency),
+        "names": modes.names(dependency if with_names else State),
+    }
+
+
+def recipe(values: dict[str, Any]) -> Recipe:
+    marked = periods.marked(values["periods"])
+    normal, excluded, faults = (
+        [row for row in marked if row.kind == kind] for kind in ("normal", "excluded", "faults")
+    )
+    named = [(row.mode or f"Mode {number}", row.period) for number, row in enumerate(normal, 1)]
+    return Recipe(
+        normal=[row.period for row in normal],
+        excluded=[row.period for row in excluded],
+        faults=[row.period for row in faults],
+        modes=modes.rule(values["source"], named, values["names"]),
+        quality=values["quality"] or [],
+        tags=values["tags"] or None,
+    )
