@@ -23,12 +23,14 @@ from tkdash.workspace.store import Workspace
 # Runs an action in the page, and waits until Plotly has drawn its result.
 _TIMED = """([graph, action, argument]) => new Promise((resolve) => {
     const plot = document.querySelector(`#${graph} .js-plotly-plot`), start = performance.now();
-    plot.once("plotly_react", () => requestAnimationFrame(() => resolve(performance.now() - start)));
+    const done = () => resolve(performance.now() - start);
+    plot.once("plotly_react", () => requestAnimationFrame(done));
     if (action === "key") {
         const event = new KeyboardEvent("keydown", {key: argument, bubbles: true});
         document.querySelector("#mu [role=slider]").dispatchEvent(event);
     } else {
-        plot.emit("plotly_relayout", {"xaxis.range[0]": argument[0], "xaxis.range[1]": argument[1]});
+        const [from, to] = argument;
+        plot.emit("plotly_relayout", {"xaxis.range[0]": from, "xaxis.range[1]": to});
     }
 })"""
 

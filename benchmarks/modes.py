@@ -59,7 +59,7 @@ def tennessee_eastman(folder: Path, name: str, columns: list[int]) -> Case:
 
 
 def pronto(folder: Path) -> Case:
-    """A mode is a pair of set points. Each normal stretch of five minutes gives half to training."""
+    """A mode is a pair of set points. Half of each normal stretch is for training."""
     days = [pd.read_csv(folder / "plants" / f"pronto_day{day}.csv") for day in (2, 4)]
     frame = pd.concat(days, keys=[2, 4]).iloc[:, 12:].reset_index(level=0).reset_index(drop=True)
 

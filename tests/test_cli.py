@@ -38,3 +38,13 @@ def test_errors_are_one_line(arguments, cause, capsys):
 def test_importing_tkdash_imports_no_dash():
     code = "import sys, tkdash.cli; print('dash' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_one_file_per_mode(tmp_path):
+    frame = tkdash.read(DATA / "grinding_normal.csv").frame.select_dtypes("number")
+    files = {tmp_path / "slow.csv": frame[:300], tmp_path / "fast.csv": frame[700:1000]}
+    for path, rows in files.items():
+        rows.to_csv(path, index=False)
+    model = tmp_path / "a.tkm"
+    assert main(["fit", *map(str, files), "--mode-per-file", "-o", str(model)]) == 0
+    assert set(tkdash.load(model).score(frame[1700:])["mode"]) == {"fast"}

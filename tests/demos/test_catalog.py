@@ -35,6 +35,7 @@ def test_each_file_is_what_its_simulator_makes(name):
     [
         *(("mill", number, 400, 500) for number in range(3)),
         *(("numerical", number, 200, 400) for number in range(4)),
+        *(("grinding", number, 290, 400) for number in range(5)),
         ("tep", 0, 160, 960),
     ],
 )
@@ -42,3 +43,8 @@ def test_each_demo_is_quiet_until_its_fault(scores, key, number, start, stop):
     alarm = scores(key, number)["alarm"].to_numpy()
     assert alarm[:start].mean() < 0.04
     assert alarm[(start + stop) // 2 : stop].mean() > 0.9
+
+
+def test_the_mill_tells_a_quality_fault_from_a_sensor_fault(scores):
+    assert (scores("mill", 0)["verdict"][400:500] == "quality").mean() > 0.8
+    assert (scores("mill", 2)["verdict"][400:500] == "process").mean() > 0.95

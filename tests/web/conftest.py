@@ -55,8 +55,9 @@ class User:
 
     def choose(self, dropdown, option):
         self.page.click(f"#{dropdown}")
-        self.page.keyboard.type(option)
-        self.page.get_by_role("option", name=option, exact=True).click()
+        menu = self.page.locator(".dash-dropdown-content")
+        menu.locator("input[type=search]").fill(option)
+        menu.get_by_role("option", name=option, exact=True).click()
         self.page.keyboard.press("Escape")
 
     def drag(self, graph, start, end):

@@ -60,6 +60,8 @@ def test_tennessee_eastman_fault_1_on_a_second_upload(user, tep, tmp_path):
     page.get_by_role("link", name="Monitor", exact=True).click()
     for chart in ("Ty²", "To²", "Tr²", "Qr"):
         expect(page.get_by_role("heading", name=chart)).to_be_visible()
+    answers = []
+    page.on("response", lambda answer: answers.append(answer))
     user.press("Play")
     expect(user.status).to_contain_text("Normal operation")
     expect(user.status).to_contain_text("since 2026-01-12 08:0")
@@ -73,6 +75,8 @@ def test_tennessee_eastman_fault_1_on_a_second_upload(user, tep, tmp_path):
     scores = pd.read_csv(download.value.path(), index_col="time", parse_dates=True)
     drawn = next(t for t in user.figure("charts")["data"] if t["name"].startswith("Qr"))
     assert len(drawn["x"]) > 160
+    bodies = [answer.text() for answer in answers if "_dash-update" in answer.url]
+    assert sum("hovermode" in body for body in bodies) <= 3 < len(bodies)
     expected = scores["Qr"][pd.Timestamp(drawn["x"][0]) : pd.Timestamp(drawn["x"][-1])]
     np.testing.assert_allclose(drawn["y"], expected)
 

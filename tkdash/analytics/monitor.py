@@ -62,13 +62,15 @@ class Monitor(Struct, frozen=True):
         scored = Scored(*(np.concatenate(parts)[order] for parts in zip(*pieces, strict=True)))
 
         alarm, no_data = scored.health > 1, scored.verdict == Verdict.NO_DATA
-        changing, departure = find_transitions(
+        heading, departure = find_transitions(
             self.locator, self.patience, readings, mode, alarm, state.departure
         )
+        changing = heading != NO_MODE
         unfamiliar = alarm & ~familiar & ~changing
         scored.health[changing], scored.verdict[changing] = 1, Verdict.NORMAL
         scored.verdict[unfamiliar] = Verdict.UNKNOWN
         named = np.where(no_data, held, np.where(unfamiliar & (held == NO_MODE), NO_MODE, mode))
+        named[changing] = heading[changing]
         kind = ModeState.TRANSITION * changing + ModeState.UNFAMILIAR * unfamiliar
         last = int(mode[-1])
         return scored, Placed(mode, named, kind), State(memories[last], last, held[-1], departure)

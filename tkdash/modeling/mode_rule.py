@@ -62,7 +62,8 @@ class ModeRule(Struct, frozen=True):
 
 
 def _categorical(codes: Codes, labels: Sequence[object]) -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(list(map(str, labels))))
+    names: pd.CategoricalDtype[object] = pd.CategoricalDtype(list(map(str, labels)))
+    return pd.Categorical.from_codes(codes, dtype=names)
 
 
 def stack(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -30,24 +30,27 @@ def find_transitions(
     mode: Codes,
     alarm: Mask,
     before: Departure,
-) -> tuple[Mask, Departure]:
-    """The alarmed rows that are on the way from the mode last rested in to another."""
+) -> tuple[Codes, Departure]:
+    """For alarmed rows on the way from the mode last rested in to another, that other mode."""
     rows = np.arange(len(mode))
     since_alarm = rows - latest(rows, alarm, -1 - before.since_alarm)
     resting = since_alarm >= _CALM_ROWS
     origin = latest(mode, resting, before.origin)
     since_rest = rows - latest(rows, resting, -1 - before.since_rest)
 
-    changing = np.zeros(len(mode), dtype=bool)
+    heading = np.full(len(mode), NO_MODE)
     candidates = np.flatnonzero(alarm & (origin != NO_MODE) & (since_rest <= patience))
     start = locator.centres[origin[candidates]]
-    for target in locator.centres if candidates.size else ():
+    nearest = np.full(len(candidates), np.inf)
+    for code, target in enumerate(locator.centres if candidates.size else ()):
         way, moved = (
             (target - start) / locator.scale,
             (readings[candidates] - start) / locator.scale,
         )
-        changing[candidates] |= _on_the_way(moved, way)
-    return changing, Departure(int(origin[-1]), int(since_rest[-1]), int(since_alarm[-1]))
+        left = np.where(_on_the_way(moved, way), np.nansum((way - moved) ** 2, axis=1), np.inf)
+        heading[candidates[left < nearest]] = code
+        nearest = np.minimum(left, nearest)
+    return heading, Departure(int(origin[-1]), int(since_rest[-1]), int(since_alarm[-1]))
 
 
 def _on_the_way(moved: Array, way: Array) -> Mask:

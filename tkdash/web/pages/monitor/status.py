@@ -32,7 +32,7 @@ def status_at(run: Run, row: int) -> Status:
     mode, state = scores.get("mode"), scores.get("mode_state")
     in_mode = f" in mode “{mode}”" if len(run.model.modes) > 1 and pd.notna(mode) else ""
     if state == "transition":
-        verdict, headline = "transition", f"Changing mode at {now}"
+        verdict, headline = "transition", f"Changing to mode “{mode}” at {now}"
         sentences = ["The plant is on its way between known modes, so this is no alarm."]
     elif verdict == "normal":
         headline, sentences = f"Normal operation{in_mode} at {now}", [_charts_over(run, row)]
