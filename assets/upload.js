@@ -1,4 +1,4 @@
-// Sends a file in chunks, which dcc.Upload cannot. tkdash/web/uploads.py is the other end.
+// Sends files in chunks, which dcc.Upload cannot. tkdash/web/uploads.py is the other end.
 (() => {
   const CHUNK_BYTES = 8 * 2 ** 20;
   const set = (id, properties) => dash_clientside.set_props(id, properties);
@@ -13,26 +13,33 @@
     return answer;
   }
 
-  async function send([file, ...others]) {
-    if (!file || sending) return;
-    if (others.length) return complain("Drop one file at a time.");
+  async function send(chosen) {
+    const files = [...chosen];
+    if (!files.length || sending) return;
     sending = new AbortController();
+    const size = files.reduce((sum, file) => sum + file.size, 0);
+    const title = files.length > 1 ? `${files.length} files` : files[0].name;
     let id;
+    let sent = 0;
     const discard = () => id && fetch(`/uploads/${id}`, { method: "DELETE", keepalive: true });
     addEventListener("pagehide", discard);
-    set("upload-name", { children: file.name });
+    set("upload-name", { children: title });
     set("upload-share", { value: 0 });
     set("upload-progress", { hidden: false });
     try {
-      const query = new URLSearchParams({ name: file.name, size: file.size });
-      ({ id } = await call("POST", `/uploads?${query}`));
-      for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
-        await call("PUT", `/uploads/${id}?offset=${offset}`, file.slice(offset, offset + CHUNK_BYTES));
-        if (zone()) set("upload-share", { value: (100 * (offset + CHUNK_BYTES)) / file.size });
+      const list = new URLSearchParams([["size", size], ...files.map((file) => ["name", file.name])]);
+      ({ id } = await call("POST", "/uploads", list));
+      for (const [number, file] of files.entries()) {
+        for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
+          const chunk = file.slice(offset, offset + CHUNK_BYTES);
+          await call("PUT", `/uploads/${id}/${number}?offset=${offset}`, chunk);
+          sent += chunk.size;
+          if (zone()) set("upload-share", { value: (100 * sent) / size });
+        }
       }
-      set("uploaded", { data: { id, name: file.name } });
+      set("uploaded", { data: id });
     } catch (error) {
-      if (error.name !== "AbortError") complain(`${file.name} was not uploaded. ${error.message}`);
+      if (error.name !== "AbortError") complain(`The upload of ${title} failed. ${error.message}`);
       discard();
     } finally {
       removeEventListener("pagehide", discard);
@@ -44,7 +51,7 @@
   document.addEventListener("click", (event) => {
     if (event.target.closest("#upload-cancel")) sending?.abort();
     if (!event.target.closest("#drop-zone")) return;
-    const chooser = Object.assign(document.createElement("input"), { type: "file" });
+    const chooser = Object.assign(document.createElement("input"), { type: "file", multiple: true });
     chooser.onchange = () => send(chooser.files);
     chooser.click();
   });

@@ -48,3 +48,12 @@ def test_one_file_per_mode(tmp_path):
     model = tmp_path / "a.tkm"
     assert main(["fit", *map(str, files), "--mode-per-file", "-o", str(model)]) == 0
     assert set(tkdash.load(model).score(frame[1700:])["mode"]) == {"fast"}
+
+
+def test_inspect_prints_the_report_and_asks_by_flag(tmp_path, capsys):
+    path = tmp_path / "a.csv"
+    path.write_text("t,FIC1 [t/h]\n01/02/2026,1\n02/02/2026,Bad\n")
+    assert main(["inspect", str(path)]) == 1
+    assert "--date-order dmy" in capsys.readouterr().err
+    assert main(["inspect", str(path), "--date-order", "dmy"]) == 0
+    assert str(tkdash.read(path, date_order="dmy").report) in capsys.readouterr().out

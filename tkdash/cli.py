@@ -13,8 +13,11 @@ from platformdirs import user_data_path
 from tkdash.analytics.methods import METHODS
 from tkdash.errors import AmbiguityError, InputError
 from tkdash.files import replacing
+from tkdash.historian.choices import OPTIONS, Choices
 from tkdash.historian.header import distinct
 from tkdash.historian.reader import read
+from tkdash.historian.report import Data
+from tkdash.historian.summary import extent, tag_summary
 from tkdash.modeling.export import csv_pieces
 from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule, stack
 from tkdash.modeling.model import load
@@ -47,15 +50,15 @@ def _serve(options: argparse.Namespace) -> None:
 
 def _fit(options: argparse.Namespace) -> None:
     _protect(options.output, *options.exports)
-    if len(options.exports) > 1 and not options.mode_per_file:
-        raise InputError("Give one export, or one for each mode with --mode-per-file.")
-    frames = [_read(options, path) for path in options.exports]
-    frame, options.modes = frames[0], None
+    options.modes = None
     if options.mode_per_file:
         names = distinct([path.stem for path in options.exports])
+        frames = (_read(options, [path]) for path in options.exports)
         frame = stack(dict(zip(names, frames, strict=True)))
         options.modes = ModeRule("tag", SOURCE_TAG)
-    elif options.mode:
+    else:
+        frame = _read(options, options.exports)
+    if options.mode:
         source: Any = "auto" if options.mode == AUTOMATIC else "tag"
         options.modes = ModeRule(source, options.mode, options.split_at)
     given = {
@@ -71,8 +74,8 @@ def _fit(options: argparse.Namespace) -> None:
 
 
 def _score(options: argparse.Namespace) -> None:
-    _protect(options.output, options.export, options.model)
-    scores = load(options.model).score(_read(options, options.export))
+    _protect(options.output, *options.exports, options.model)
+    scores = load(options.model).score(_read(options, options.exports))
     if options.output is None:
         sys.stdout.buffer.writelines(csv_pieces(scores))
     else:
@@ -81,16 +84,21 @@ def _score(options: argparse.Namespace) -> None:
     _say(f"{scores['alarm'].sum():,} of {len(scores):,} rows are in alarm.")
 
 
-def _read(options: argparse.Namespace, path: Path) -> pd.DataFrame:
-    data = read(
-        path,
-        date_order=options.date_order,
-        decimal=options.decimal,
-        timezone=options.timezone,
-    )
+def _inspect(options: argparse.Namespace) -> None:
+    data = _data(options, options.exports)
+    print(f"{extent(data.frame)}\n{data.report}".strip())
+    print(tag_summary(data.frame, data.report).to_string(na_rep="", float_format="{:.6g}".format))
+
+
+def _read(options: argparse.Namespace, paths: list[Path]) -> pd.DataFrame:
+    data = _data(options, paths)
     for line in data.report.lines():
         _say(line)
     return data.frame
+
+
+def _data(options: argparse.Namespace, paths: list[Path]) -> Data:
+    return read(*paths, **{name: getattr(options, name) for name in Choices.__struct_fields__})
 
 
 def _protect(output: Path | None, *inputs: Path) -> None:
@@ -120,27 +128,37 @@ def _parser() -> argparse.ArgumentParser:
     )
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
+    inspect = commands.add_parser("inspect", help="show how exports are read")
+    inspect.set_defaults(run=_inspect)
+    _add_exports(inspect)
+
     fit = commands.add_parser("fit", help="fit a model of normal operation")
     fit.set_defaults(run=_fit)
-    fit.add_argument("exports", type=Path, nargs="+", metavar="export", help="a CSV or Excel file")
-    _add_reading(fit)
+    _add_exports(fit)
     fit.add_argument("-o", "--output", type=Path, required=True, help="the model file to write")
     _add_recipe(fit)
 
     score = commands.add_parser("score", help="score an export with a model")
     score.set_defaults(run=_score)
     score.add_argument("model", type=Path, help="a model file")
-    score.add_argument("export", type=Path, help="a CSV or Excel file")
-    _add_reading(score)
+    _add_exports(score)
     score.add_argument("-o", "--output", type=Path, help="the CSV file (default: standard output)")
     return parser
 
 
-def _add_reading(command: argparse.ArgumentParser) -> None:
-    group = command.add_argument_group("reading the export")
-    group.add_argument("--date-order", choices=["dmy", "mdy"], help="where both orders fit")
-    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="where both marks fit")
-    group.add_argument("--timezone", help="the plant's zone, such as Europe/Berlin")
+def _add_exports(command: argparse.ArgumentParser) -> None:
+    command.add_argument("exports", type=Path, nargs="+", metavar="export", help="files to merge")
+    add = command.add_argument_group("reading the exports (all automatic by default)").add_argument
+    for name, known in OPTIONS.items():
+        meanings = "; ".join(f"{value!r} {meaning}" for value, meaning in known.items())
+        add(f"--{name.replace('_', '-')}", choices=known, metavar="VALUE", help=meanings)
+    add("--header-line", type=int, metavar="N", help="the line of the names; 0 for none")
+    add("--timezone", help="the plant's zone, such as Europe/Berlin")
+    add("--sheets", nargs="+", metavar="NAME", help="the sheets to read")
+    add("--tag-columns", nargs="+", metavar="NAME", help="in a long table, what names the tag")
+    add("--good-codes", nargs="+", metavar="CODE", help="the quality codes that mean good")
+    add("--step", help="a time grid, such as 1min, or auto (default: as recorded)")
+    add("--longest-gap", help="how long a reading is held on that grid")
 
 
 def _add_recipe(command: argparse.ArgumentParser) -> None:
@@ -163,5 +181,7 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
     add("--residual-components", type=int, metavar="AR", help="default: automatic")
     add("--distance-weight", type=float, metavar="MU", help="for SM-KPCA (default: 0.5)")
     add("--similarity-threshold", type=float, metavar="EPSILON", help="default: automatic")
+    add("--lab-delay", metavar="TIME", help="such as 2h (default: suggested from the data)")
+    add("--lab-window", metavar="TIME", help="average the process over this long")
     add("--confidence", type=float, default=0.99, help="default: 0.99")
     add("--limits", choices=["calibrated", "formula"], default="calibrated")

@@ -14,3 +14,7 @@ class AmbiguityError(InputError):
         self.problem = problem
         self.option = option
         self.choices = choices
+
+
+class NoTableError(InputError):
+    """A file or sheet that holds no data, which others read with it may still do."""

@@ -49,6 +49,14 @@ class User:
         button.or_(link).first.click()
 
     def upload(self, *paths):
+        self.drop(*paths)
+        self.keep()
+
+    def keep(self):
+        self.page.click("#receipt-keep")
+        self.sees("Fit a model")
+
+    def drop(self, *paths):
         with self.page.expect_file_chooser() as chooser:
             self.page.click("#drop-zone")
         chooser.value.set_files(paths)

@@ -9,20 +9,9 @@ from tkdash.modeling.recipe import Recipe
 from tkdash.workspace.store import Workspace
 
 
-def test_bad_files_get_a_message_and_an_open_date_order_a_question(user, tmp_path):
-    files = {
-        "empty.csv": ("", "The file is empty"),
-        "letter.txt": ("Dear all,\nall is well.", "no table of numbers"),
-        "dates.csv": ("t,a,b\n01/02/2026,1,2\n02/02/2026,3,5\n", "day or the month first"),
-    }
-    for name, (content, message) in files.items():
-        (tmp_path / name).write_text(content)
-        user.upload(tmp_path / name)
-        user.sees(message)
-    user.press("Day first")
-    user.sees("from 2026-02-01 00:00 to 2026-02-02 00:00")
-    assert not list((tmp_path / "workspace" / "uploads").iterdir())
-
+def test_too_few_rows_and_impossible_settings_are_named(user, tmp_path):
+    (tmp_path / "short.csv").write_text("a,b\n1,2\n3,5\n")
+    user.upload(tmp_path / "short.csv")
     user.press("Fit a model")
     user.press("Fit model")
     user.sees("at least 30 rows")

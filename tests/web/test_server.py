@@ -30,14 +30,18 @@ def test_foreign_hosts_and_origins_are_refused(ask, server):
         assert ask("POST", "/_dash-update-component", "{}", Origin=origin)[0] == 403
 
 
-def test_chunks_arrive_whole_and_in_order_or_not_at_all(ask, tmp_path):
-    upload = json.loads(ask("POST", "/uploads?name=../../a.csv&size=6")[1])["id"]
-    assert ask("PUT", f"/uploads/{upload}?offset=0", b"abc")[0] == 200
-    assert ask("PUT", f"/uploads/{upload}?offset=4", b"ef")[0] == 400
-    assert ask("PUT", f"/uploads/{upload}?offset=3", b"def")[0] == 200
-    assert (tmp_path / "workspace" / "uploads" / upload).read_bytes() == b"abcdef"
-    assert ask("PUT", "/uploads/..?offset=0", b"abc")[0] == 400
-    assert b"larger than" in ask("POST", f"/uploads?name=a.csv&size={10**11}")[1]
+def test_chunks_arrive_whole_and_in_order_or_not_at_all(ask, server, tmp_path):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    upload = json.loads(ask("POST", "/uploads", "name=../../a.csv&size=6", **form)[1])["id"]
+    assert ask("PUT", f"/uploads/{upload}/0?offset=0", b"abc")[0] == 200
+    assert ask("PUT", f"/uploads/{upload}/0?offset=4", b"ef")[0] == 400
+    assert ask("PUT", f"/uploads/{upload}/0?offset=3", b"def")[0] == 200
+    assert (tmp_path / "workspace" / "uploads" / upload / "0").read_bytes() == b"abcdef"
+    assert ask("PUT", "/uploads/../0?offset=0", b"abc")[0] == 400
+    assert b"larger than" in ask("POST", "/uploads", f"name=a.csv&size={10**11}", **form)[1]
+    server.stop()
+    server.start()
+    assert not list((tmp_path / "workspace" / "uploads").iterdir())
 
 
 def test_thinning_keeps_every_spike_and_breaks_at_gaps():

@@ -73,3 +73,13 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(InputError, match="No space left"):
         fill_the_disk()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_extending_a_data_set_does_not_change_what_a_model_learned_from(stocked, normal):
+    workspace, dataset, model = stocked
+    workspace.extend_dataset(
+        dataset, lambda kept: Data(pd.concat([kept.frame] * 2, ignore_index=True), Report())
+    )
+    frame = workspace.frame(dataset)
+    assert len(frame) == 400
+    assert workspace.models.get(model).details.recipe.rows(frame).sum() == 200

@@ -22,19 +22,19 @@ class FeatureSums:
     @cached_property
     def measured(self) -> Folds:
         """Sums of [features | quality] over the rows that have quality."""
-        return self._sum(self.history.quality, self.history.measured)
+        return self._sum(self.history.sampled, self.history.quality, self.history.measured)
 
     @cached_property
     def every_row(self) -> Folds:
         """Sums that start with the features, over all rows."""
         measured = self.history.measured
-        if measured.all():
+        if measured.all() and self.history.sampled is self.history.rows:
             return self.measured
-        return self._sum(self.history.quality[:, :0], np.ones_like(measured))
+        return self._sum(self.history.rows, self.history.quality[:, :0], np.ones_like(measured))
 
-    def project(self, pieces: list[tuple[slice, Projection]]) -> tuple[Array, Array]:
+    def project(self, rows: Array, pieces: list[tuple[slice, Projection]]) -> tuple[Array, Array]:
         """The statistics and predictions of stretches of rows, each under its own projection."""
-        kernel, rows = self.basis.kernel, self.history.rows
+        kernel = self.basis.kernel
         statistics, predicted = [], []
         for stretch, projection in pieces:
             for chunk in chunks(stretch.stop, stretch.start):
@@ -44,8 +44,8 @@ class FeatureSums:
                 predicted.append(result.predicted)
         return np.vstack(statistics), np.vstack(predicted)
 
-    def _sum(self, quality: Array, usable: Mask) -> Folds:
-        rows, furthest = self.history.rows, 0
+    def _sum(self, rows: Array, quality: Array, usable: Mask) -> Folds:
+        furthest = 0
 
         def vectors(part: slice) -> Array:
             nonlocal furthest

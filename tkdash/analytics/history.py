@@ -1,10 +1,11 @@
 """The rows of normal operation that a fit learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.lab import window_means
 from tkdash.analytics.scaling import Scaling, fit_precision, fit_scaling
 
 
@@ -19,6 +20,13 @@ class History:
     scaling: Scaling
     quality_scaling: Scaling
     precision: Array
+    sampled: Array
+    """The rows that quality is learned from: `rows`, unless averaged over a window."""
+
+    def averaged(self, times: Array, window: float) -> "History":
+        sampled, ends = self.rows.copy(), np.flatnonzero(self.measured)
+        sampled[ends] = window_means(self.rows, times, ends, window)
+        return replace(self, sampled=sampled)
 
     @property
     def measured(self) -> Mask:
@@ -34,4 +42,4 @@ def standardise_history(
     missing = np.isnan(rows)
     precision = fit_precision(rows, missing)
     quality = quality_scaling.standardise(quality)
-    return History(rows, missing, quality, restart, scaling, quality_scaling, precision)
+    return History(rows, missing, quality, restart, scaling, quality_scaling, precision, rows)

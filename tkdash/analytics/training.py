@@ -24,6 +24,7 @@ from tkdash.progress import Progress
 
 _RELATION_COMPONENTS = 60
 _PLOTTED_ROWS = 2000
+_SAMPLE_ROWS = 10_000
 
 
 class Assessment(Struct, frozen=True):
@@ -41,7 +42,7 @@ class Assessment(Struct, frozen=True):
 
 def train(history: History, settings: Settings, progress: Progress) -> tuple[Detector, Assessment]:
     progress(0.05, "Choosing the kernel width")
-    sums = FeatureSums(history, choose_basis(history.rows, history.quality, settings), progress)
+    sums = FeatureSums(history, choose_basis(history.sampled, history.quality, settings), progress)
     folds = sums.measured
     progress(0.55, "Choosing components")
     return set_limits(sums, decompose(sums.basis, folds, settings), settings)
@@ -65,8 +66,14 @@ def set_limits(
     sums: FeatureSums, decomposition: Decomposition, settings: Settings
 ) -> tuple[Detector, Assessment]:
     history, folds = sums.history, sums.measured
-    projection, held_out, predicted = _cross_validate(sums, folds, decomposition)
-    fitted = sums.project([(slice(0, len(history.rows)), projection)])[0][history.measured]
+    projection, pieces = _projections(sums.basis, folds, decomposition)
+    held_out, predicted = sums.project(history.rows, pieces)
+    if history.sampled is not history.rows:
+        predicted = sums.project(history.sampled, pieces)[1]
+    learned = history.sampled[history.measured]
+    if settings.limits == "calibrated":
+        learned = learned[:: 1 + len(learned) // _SAMPLE_ROWS]  # only its mean residual is shown
+    fitted = sums.project(learned, [(slice(0, len(learned)), projection)])[0]
 
     if settings.limits == "formula":
         calibration = None
@@ -91,15 +98,15 @@ def set_limits(
     return detector, _assess(history, projection, fitted[:, -1], predicted)
 
 
-def _cross_validate(
-    sums: FeatureSums, folds: Folds, decomposition: Decomposition
-) -> tuple[Projection, Array, Array]:
-    """The final projection, and each row's statistics and prediction when held out."""
+def _projections(
+    basis: Basis, folds: Folds, decomposition: Decomposition
+) -> tuple[Projection, list[tuple[slice, Projection]]]:
+    """The final projection, and each block's rows with the projection that has not seen them."""
     pieces = [
-        (fold.rows, fold_in(sums.basis, fold.training, subspaces))
+        (fold.rows, fold_in(basis, fold.training, subspaces))
         for fold, subspaces in zip(folds.folds, decomposition.per_fold, strict=True)
     ]
-    return fold_in(sums.basis, folds.whole, decomposition.whole), *sums.project(pieces)
+    return fold_in(basis, folds.whole, decomposition.whole), pieces
 
 
 def _formula_limits(projection: Projection, residuals: Array, confidence: float) -> Array:
@@ -114,8 +121,8 @@ def _calibrate(sums: FeatureSums, held_out: Array, confidence: float) -> tuple[C
         folds = sums.every_row
         count = min(_RELATION_COMPONENTS, folds.whole.count // 4, size // 2)
         whole, *per_fold = (pca(fit.scatter()[:size, :size], count) for fit in folds.fits)
-        relations, residuals, _ = _cross_validate(sums, folds, Decomposition(whole, per_fold))
-        guards = np.column_stack([held_out, residuals[:, -1]])
+        relations, pieces = _projections(sums.basis, folds, Decomposition(whole, per_fold))
+        guards = np.column_stack([held_out, sums.project(history.rows, pieces)[0][:, -1]])
     sums.progress(0.9, "Calibrating the limits")
     dynamics, errors, typical = fit_dynamics(history.rows, history.missing, history.restart)
     index = calibrate_health(errors, guards, history.restart, typical, confidence)

@@ -5,8 +5,9 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
-from tkdash.errors import InputError
+from tkdash.errors import NoTableError
 from tkdash.historian.numbers import looks_numeric
 from tkdash.historian.sheets import Sheet
 from tkdash.historian.stamps import looks_like_clock, looks_like_stamp
@@ -36,25 +37,32 @@ class Header:
     units: list[str]
     kinds: list[Kind]
     """What each column mostly holds at the top of the table."""
+    names_line: int
+    """Counted from 1; 0 where there are no names."""
     titles: int
     """The lines above the data that give neither names nor units."""
 
 
-def find_header(sheet: Sheet) -> Header:
-    head = [[_clean(cell) for cell in column[:_HEAD_ROWS].to_pylist()] for column in sheet.columns]
-    rows = [list(row) for row in zip(*head, strict=True)]
+def find_header(sheet: Sheet, names_line: int | None) -> Header:
+    """`names_line` gives the line of the names, or 0 for none, where the user has said."""
+    rows = [[clean(cell) for cell in row] for row in sheet.head(_HEAD_ROWS)]
     cell_kinds = [[_kind(cell) for cell in row] for row in rows]
-    kinds = _column_kinds(cell_kinds)
-    start = _first_data_row(rows, cell_kinds, kinds)
+    skipped = names_line or 0
+    kinds = _column_kinds(cell_kinds[skipped:])
+    start = skipped + _first_data_row(rows[skipped:], cell_kinds[skipped:], kinds)
 
     above = [row for row in rows[:start] if any(row)]
     tags = [column for column, kind in enumerate(kinds) if kind is Kind.NUMBER]
-    names, units, used = _names_and_units(above, tags, len(kinds))
+    heading = _heading(above, tags, len(kinds))
+    if names_line is not None:
+        names = rows[names_line - 1] if names_line else [""] * len(kinds)
+        heading = heading._replace(names=names, row=names)
     units = [
         re.sub(r"^[\[(](.*)[\])]$", r"\1", unit).strip("-") or _unit_in(name)
-        for name, unit in zip(names, units, strict=True)
+        for name, unit in zip(heading.names, heading.units, strict=True)
     ]
-    return Header(start, names, units, kinds, len(above) - used)
+    line = next((number for number, row in enumerate(rows, 1) if row is heading.row), 0)
+    return Header(start, heading.names, units, kinds, line, len(above) - heading.rows_used)
 
 
 def distinct(names: list[str]) -> list[str]:
@@ -71,7 +79,7 @@ def distinct(names: list[str]) -> list[str]:
     return list(result)
 
 
-def _clean(cell: str) -> str:
+def clean(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").split()).strip('"')
 
 
@@ -88,13 +96,15 @@ def _kind(cell: str) -> Kind:
 def _column_kinds(cell_kinds: list[list[Kind]]) -> list[Kind]:
     data = [row for row in cell_kinds if Kind.NUMBER in row]
     if not data:
-        raise InputError(
-            "The file holds no table of numbers. It needs a column per tag and a row per time "
-            "stamp, with commas, semicolons or tabs between the columns."
+        raise NoTableError(
+            "The file holds no table of numbers. Check the export's period and tags, and that "
+            "it has commas, semicolons, tabs or spaces between its columns."
         )
     kinds = []
-    for column in zip(*data[len(data) // 2 :], strict=True):
-        counts = Counter(kind for kind in column if kind is not Kind.EMPTY)
+    for column in zip(*data, strict=True):
+        # Away from the header where possible; a short column has cells only near it.
+        cells = [kind for kind in column if kind is not Kind.EMPTY]
+        counts = Counter(cells[len(cells) // 3 :])
         kinds.append(counts.most_common(1)[0][0] if counts else Kind.EMPTY)
     return kinds
 
@@ -124,41 +134,61 @@ def _first_data_row(rows: list[list[str]], cell_kinds: list[list[Kind]], kinds: 
     return start
 
 
-def _names_and_units(
-    above: list[list[str]], tags: list[int], width: int
-) -> tuple[list[str], list[str], int]:
-    """The names, the units, and how many of the rows above the data they took."""
+class _Heading(NamedTuple):
+    names: list[str]
+    units: list[str]
+    row: list[str]
+    """The row that the names come from."""
+    rows_used: int
 
+
+def _heading(above: list[list[str]], tags: list[int], width: int) -> _Heading:
     def cells(row: list[str]) -> list[str]:
-        return [row[column] for column in tags if row[column]]
+        return [row[column] for column in tags if row[column] and not looks_like_stamp(row[column])]
 
     def is_units(row: list[str]) -> bool:
         return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells(row)) >= len(cells(row)) > 0
 
+    def rank(row: list[str]) -> tuple[bool, int, bool]:
+        """Tags are no server paths, all differ, and have fewer spaces than descriptions."""
+        spaced = sum(" " in cell for cell in cells(row))
+        is_path = cells(row)[0].startswith("\\\\")
+        return not is_path, len(set(cells(row))), len(tags) < 2 or 2 * spaced <= len(tags)
+
     blank = [""] * width
     full = [row for row in above if 2 * len(cells(row)) > len(tags)]
     if not full:
-        return blank, blank, 0
+        listed = ((names, row) for row in reversed(above) if (names := _listed(row, tags, width)))
+        names, row = next(listed, (blank, blank))
+        return _Heading(names, blank, row, int(row is not blank))
     # Units stand below the names, or else just above a last row of names.
     lower = above[above.index(full[0]) + 1 :] + full[-2:-1]
-    units = next((row for row in lower if is_units(row) and len(above) > 1), blank)
-    candidates = [row for row in full if row is not units]
-    # Tags differ from each other, and have fewer spaces than descriptions. Later rows win ties.
-    names = max(
-        reversed(candidates),
-        key=lambda row: (
-            len(set(cells(row))),
-            len(tags) < 2 or 2 * sum(" " in cell for cell in cells(row)) <= len(tags),
-        ),
-    )
-    position = above.index(names)
-    used = 1 + (units is not blank)
-    if len(set(cells(names))) < len(cells(names)) and position and cells(above[position - 1]):
-        return _under_groups(names, above[position - 1]), units, used + 1
+    units = next((row for row in lower if is_units(row)), blank)
+    row = max(reversed([row for row in full if row is not units]), key=rank)
+    position, used = above.index(row), 1 + (units is not blank)
+    groups = above[position - 1] if position else blank
+    is_grouped = sum(map(bool, groups)) > 1 and not any(map(looks_like_stamp, groups))
+    if len(set(cells(row))) < len(cells(row)) and is_grouped:
+        return _Heading(_under_groups(row, groups), units, row, used + 1)
     # The time column's name may stand in another of the header's rows.
-    others = [row for row in reversed(candidates) if row is not names]
-    names = [name or (others[0][column] if others else "") for column, name in enumerate(names)]
-    return names, units, used
+    other = next(
+        (other for other in reversed(full) if other is not row and other is not units), blank
+    )
+    names = [name or (other[column] * (column not in tags)) for column, name in enumerate(row)]
+    return _Heading(names, units, row, used)
+
+
+def _listed(row: list[str], tags: list[int], width: int) -> list[str]:
+    """Names that stand in one cell: as a list in brackets, or with spaces between them."""
+    text = " ".join(filter(None, row))
+    if brackets := re.search(r"\((.+,.+)\)", text):
+        names = [name.strip() for name in brackets[1].split(",")]
+    else:
+        names = re.sub(r"(?i)^(date|datum) (time|zeit|heure)\b", "time", text).split()
+        # A title can have as many words by chance.
+        if len(tags) < width and not re.match(r"(?i)time|date|zeit|datum|t$", names[0]):
+            return []
+    return names if len(names) == width else []
 
 
 def _under_groups(names: list[str], groups: list[str]) -> list[str]:

@@ -5,17 +5,23 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tkdash.errors import AmbiguityError
+from tkdash.historian.blocks import Column
+from tkdash.historian.choices import OPTIONS
+from tkdash.historian.report import Report
 from tkdash.historian.sheets import Cells
-
-DECIMAL_MARKS = {".": "1.5 is one and a half", ",": "1,5 is one and a half"}
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _ANY_STYLE = re.compile(r"[(+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?[)\-]?\s?%?")
+_NO_READING = re.compile(
+    r"(?i)^(#|\[-\d+\]|[<>]\s?\d|-+$|n/?a$|nan$|null$|bad)|time ?out|no (good )?data|not connect|"
+    r"comm fail|pending|scratched|pt created|outrange|beyond 1e30"
+)
 # Historians write values such as 3.4e38 where they have none.
 _LARGEST = 1e30
 
@@ -39,7 +45,7 @@ def looks_numeric(cell: str) -> bool:
     return _ANY_STYLE.fullmatch(cell) is not None
 
 
-def decimal_marks(columns: list[Cells], given: str | None, line: int) -> list[str]:
+def decimal_marks(columns: list[Cells], given: str | None, line: int, report: Report) -> list[str]:
     """Each column's decimal mark: by its own cells, or where 1,234 is all it shows, the file's."""
     votes = [_votes(column) for column in columns]
     sure = Counter(mark for mark, _ in votes if mark)
@@ -50,9 +56,21 @@ def decimal_marks(columns: list[Cells], given: str | None, line: int) -> list[st
                 f"Numbers such as “{example}”, from line {line} on, could have a decimal comma "
                 "or a thousands comma.",
                 "decimal",
-                DECIMAL_MARKS,
+                OPTIONS["decimal"],
             )
+    report.settled["decimal"] = fallback or "."
+    if fallback == "," or "," in sure:
+        report.assume("Numbers have a decimal comma.")
     return [mark or fallback or "." for mark, _ in votes]
+
+
+def as_column(cells: Cells, numbers: Numbers, report: Report) -> Column:
+    """The numbers; or for a tag that has only wordings, and not all of them errors, its states."""
+    if all(map(_NO_READING.search, numbers.text)) or not np.isnan(numbers.values).all():
+        report.count_text(numbers.text)
+        return numbers.values
+    states = pc.utf8_trim_whitespace(cells).to_pandas()
+    return pd.Categorical(states.mask(states == ""))
 
 
 def parse_numbers(cells: Cells, decimal: str) -> Numbers:

@@ -1,70 +1,172 @@
-"""Reading an export."""
+"""Reading exports."""
 
+import hashlib
 import os
-from pathlib import Path
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path, PureWindowsPath
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
-from tkdash.errors import AmbiguityError, InputError
-from tkdash.historian.numbers import DECIMAL_MARKS
-from tkdash.historian.ordering import in_timezone
-from tkdash.historian.report import Data
-from tkdash.historian.sheets import read_sheets
-from tkdash.historian.stamps import DATE_ORDERS
-from tkdash.historian.table import Choices, read_table
-from tkdash.progress import Progress, silent
+from tkdash.errors import AmbiguityError, InputError, NoTableError
+from tkdash.historian.blocks import Block
+from tkdash.historian.body import read_body
+from tkdash.historian.choices import Choices
+from tkdash.historian.formats import dbase, naming, open_sheets
+from tkdash.historian.grid import on_grid, proposed_step
+from tkdash.historian.header import find_header
+from tkdash.historian.long import find_roles, read_long
+from tkdash.historian.merging import aligned, end_to_end, join_tags, side_by_side
+from tkdash.historian.report import Data, Report
+from tkdash.historian.sheets import Sheet, Source
+from tkdash.historian.suspects import point_out
+from tkdash.historian.wide import read_wide
+from tkdash.progress import Progress, part_of, silent
+from tkdash.times import duration, duration_text
+
+PROPOSED = "auto"
+"""As a step: the proposed one, where the tags do not share their time stamps."""
+
+_FEWEST_GRID_ROWS = 200
 
 
 def read(
-    path: str | os.PathLike[str],
-    *,
+    *paths: str | os.PathLike[str],
     date_order: str | None = None,
-    decimal: str | None = None,
     timezone: str | None = None,
+    step: str | timedelta | None = None,
     progress: Progress = silent,
+    **choices: Any,
 ) -> Data:
-    """Read a CSV file or an Excel workbook that has a column per tag.
+    """Read one or more exports into one table with a column per tag.
 
     Parameters
     ----------
     date_order
         "dmy" or "mdy", for a file whose dates can be read both ways.
-    decimal
-        "." or ",", for a file whose numbers can be read both ways.
     timezone
         The plant's zone, such as "Europe/Berlin". Without it, times stay as written.
+    step
+        A time step such as "1min", or "auto". Without it, nothing is resampled or filled.
     progress
         Called with the share done and the current step.
+    choices
+        Any other of the choices in docs/input-files.md.
     """
-    for name, value, known in (
-        ("date_order", date_order, DATE_ORDERS),
-        ("decimal", decimal, DECIMAL_MARKS),
-    ):
-        if value is not None and value not in known:
-            raise InputError(f"{name} must be {' or '.join(map(repr, known))}, not {value!r}.")
-    progress(0.1, "Opening the file")
-    data = _largest_table(Path(path), Choices(date_order, decimal), progress)
-    if timezone and isinstance(data.frame.index, pd.DatetimeIndex):
-        return Data(in_timezone(data.frame, timezone), data.report)
-    return data
+    if not paths:
+        raise InputError("Name at least one file to read.")
+    if isinstance(step, timedelta):
+        step = duration_text(duration(step, "The time step"))
+    chosen = Choices(date_order=date_order, timezone=timezone, step=step, **choices)
+    given = [Path(path) for path in paths]
+    files = dict.fromkeys(file for path in given for file in (path, *dbase.partners(path)))
+    sheets = open_sheets(
+        [Source(file.name, file) for file in files], chosen, part_of(progress, 0, 2)
+    )
+    return assemble(sheets, chosen, part_of(progress, 1, 2))
 
 
-def _largest_table(path: Path, choices: Choices, progress: Progress) -> Data:
-    sheets = sorted(read_sheets(path), key=lambda sheet: -sheet.height)
-    problems = []
+def assemble(sheets: list[Sheet], choices: Choices, progress: Progress) -> Data:
+    report = Report()
+    blocks = read_blocks(sheets, choices, report, progress)
+    if blocks[0].moments is not None:
+        table = _on_one_clock(join_tags(blocks, report), choices, report)
+    elif choices.step in (None, PROPOSED):
+        table = end_to_end(blocks)
+    else:
+        raise InputError("The export has no time stamps, so it cannot be put on a time step.")
+    return to_data(table, [tag for block in blocks for tag in block.columns], report)
+
+
+def to_data(table: Block, order: list[str], report: Report) -> Data:
+    frame = table.to_frame()[list(dict.fromkeys([*order, *table.columns]))]
+    point_out(frame, report)
+    return Data(frame, report)
+
+
+def shape_of(sheets: list[Sheet]) -> str:
+    """What exports of one kind have in common: their columns' names."""
+    headers = set()
     for sheet in sheets:
+        with suppress(InputError):
+            headers.add(repr(find_header(sheet, None).names))
+    return hashlib.sha256(repr(sorted(headers)).encode()).hexdigest()
+
+
+def read_blocks(
+    sheets: list[Sheet], choices: Choices, report: Report, progress: Progress
+) -> list[Block]:
+    several = len({sheet.file for sheet in sheets}) > 1
+    wanted = [s for s in sheets if not s.tab or choices.sheets is None or s.tab in choices.sheets]
+    results: dict[int, list[Block]] = {}
+    problems: list[InputError] = []
+    # A sheet that cannot settle its date order waits for one that can.
+    waiting = list(enumerate(wanted))
+    for number, sheet in waiting:
+        order = choices.date_order
+        if retry := len(results) + len(problems) >= len(wanted):
+            order = report.settled.get("date_order")
+        own, part = Report(), part_of(progress, number, len(wanted))
         try:
-            data = read_table(sheet, choices, progress)
-            if data.frame.select_dtypes("number").isna().all(axis=None):
-                raise InputError("The table holds no readings. Check the export's period and tags.")
-        except AmbiguityError:
-            raise
-        except InputError as problem:
-            problems.append(problem)
-            continue
-        if others := [other.name for other in sheets if other is not sheet and other.height]:
-            data.report.dropped.append(
-                f"Only the sheet “{sheet.name}” was read, not “{'”, “'.join(others)}”."
+            with naming(sheet.file if several else ""):
+                lone_name = PureWindowsPath(sheet.file).stem if several else ""
+                results[number] = _blocks(
+                    sheet, lone_name, replace(choices, date_order=order), own, part
+                )
+        except AmbiguityError as error:
+            if retry or error.option != "date_order" or len(wanted) == 1:
+                raise
+            results[number] = []
+            waiting.append((number, sheet))
+        except NoTableError as error:
+            problems.append(error)
+            report.drop(
+                f"Not read, as it holds no data: “{sheet.tab or sheet.file}”", bool(sheet.height)
             )
-        return data
-    raise problems[0] if problems else InputError("The workbook has no sheets.")
+        else:
+            report.absorb(own)
+
+    blocks = [block for number in sorted(results) for block in results[number]]
+    if not blocks:
+        raise problems[0] if problems else InputError("No sheet is chosen. Choose at least one.")
+    unstamped = [n for n, found in results.items() if found[0].moments is None]
+    if 0 < len(unstamped) < len(results):
+        for number in unstamped:
+            name = wanted[number].tab or wanted[number].file
+            report.drop(f"Rows not read, as “{name}” has no time stamps", results[number][0].rows)
+        blocks = [block for block in blocks if block.moments is not None]
+    return blocks
+
+
+def _blocks(
+    sheet: Sheet, lone_name: str, choices: Choices, report: Report, progress: Progress
+) -> list[Block]:
+    body = read_body(sheet, choices, report)
+    roles = find_roles(body, choices)
+    report.settled["layout"] = "long" if roles else "wide"
+    if roles:
+        blocks = read_long(body, roles, choices, report, progress)
+    else:
+        blocks = read_wide(body, lone_name, choices, report, progress)
+    blocks = [block for block in blocks if block.rows]
+    if not any(pd.notna(column).any() for block in blocks for column in block.columns.values()):
+        why = "".join(f" {line}" for line in report.lines()[len(report.assumed) :])
+        raise NoTableError(f"The file holds no data. Check the export's period and tags.{why}")
+    return blocks
+
+
+def _on_one_clock(blocks: list[Block], choices: Choices, report: Report) -> Block:
+    if choices.step not in (None, PROPOSED):
+        return on_grid(blocks, str(choices.step), choices.longest_gap, report)
+    if aligned(blocks):
+        return side_by_side(blocks, "")
+    step = proposed_step(blocks)
+    # Lab results alone are too few and too irregular to gain from a grid.
+    if choices.step == PROPOSED and max(block.rows for block in blocks) >= _FEWEST_GRID_ROWS:
+        table = on_grid(blocks, step, choices.longest_gap, report)
+        return table.take(np.any([pd.notna(column) for column in table.columns.values()], axis=0))
+    report.assume(f"The tags have different time stamps. A time step of {step} would align them.")
+    return side_by_side(blocks, f"Put the tags on one time step, such as {step}.")

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta, timezone
 
 import numpy as np
@@ -10,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tkdash.errors import AmbiguityError, InputError
+from tkdash.historian.choices import OPTIONS
 from tkdash.historian.report import Report
-from tkdash.historian.sheets import Cells
+from tkdash.historian.sheets import Cells, encode
 
-DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
+_ORDERS = OPTIONS["date_order"]
 
 _WORD = r"[^\s\d.,/:;-]{3,}"
 _CLOCK = (
@@ -28,14 +31,16 @@ _STAMP = (
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([T _]\d.*)$"
 
 # How the months start in English, German, French, Spanish, Italian, Portuguese and Dutch.
+# An accented letter may have been lost to a wrong encoding.
 _MONTHS = [
-    "jan|ene|gen", "feb|fev", "mar|maer|mrz|mrt", "apr|avr|abr", "may|mai|mag|mei", "jun|juin|giu",
-    "jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic",
+    "jan|ene|gen", "feb|fe?v", "ma?r|maer", "apr|avr|abr", "may|mai|mag|mei", "jun|juin|giu",
+    "jul|juil|lug", "aug|ao|ago", "sep|set", "oct|okt|ott|out", "nov", "de?c|dez|dic",
 ]  # fmt: skip
 
 # Numbers that stand for a time: their range, their unit in seconds, and their origin.
 _SERIALS = {
     "Excel day numbers": (25_569, 73_050, 86_400, "1899-12-30"),
+    "Excel day numbers times a million": (2.5e10, 7.3e10, 0.0864, "1899-12-30"),
     "seconds since 1970, in UTC": (3e8, 4e9, 1, "1970-01-01"),
     "milliseconds since 1970, in UTC": (3e11, 4e12, 1e-3, "1970-01-01"),
     "microseconds since 1970, in UTC": (3e14, 4e15, 1e-6, "1970-01-01"),
@@ -52,57 +57,72 @@ def looks_like_clock(cell: str) -> bool:
     return ":" in cell and re.fullmatch(f"(?i){_CLOCK}", cell) is not None
 
 
-def parse_stamps(cells: Cells, date_order: str | None, report: Report) -> pd.DatetimeIndex:
-    """NaT where a cell holds no time stamp."""
-    try:
+def parse_stamps(
+    cells: Cells, date_order: str | None, witness: pd.DatetimeIndex | None, report: Report
+) -> pd.DatetimeIndex:
+    """NaT where a cell holds no time stamp. `witness` has the rows' times by other means."""
+    with suppress(pa.ArrowInvalid):
         return pd.DatetimeIndex(pc.cast(cells, pa.timestamp("us")).to_numpy())
-    except pa.ArrowInvalid:
-        cells = pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC"))
-    fields = pc.extract_regex(pc.replace_substring_regex(cells, _COMPACT, r"\1-\2-\3\4"), _STAMP)
 
-    def field(name: str) -> pd.Categorical:
-        return pd.Categorical(pc.struct_field(fields, name).dictionary_encode().to_pandas())
+    # Cut at its first colon, a stamp has two halves that each repeat often and are parsed once.
+    cut = pc.split_pattern(pc.binary_join_element_wise(cells, "", ":"), ":", max_splits=1)
+    (head_of, heads), (tail_of, tails) = (encode(pc.list_element(cut, half)) for half in (0, 1))
+    has_tail = np.zeros(len(heads), dtype=bool)
+    has_tail[head_of[np.asarray(pc.not_equal(tails, ""))[tail_of]]] = True
+    heads = pc.binary_join_element_wise(heads, pa.array(np.where(has_tail, ":00", "")), "")
+    head = _Fields(pc.replace_substring_regex(_tidy(heads), _COMPACT, r"\1-\2-\3\4"), _STAMP)
+    tails = _tidy(pc.binary_join_element_wise("0", pc.utf8_rtrim(tails, ":"), ":"))
+    tail = _Fields(pc.if_else(pc.equal(tails, "0:"), "0:00", tails), f"(?i)^{_CLOCK}$")
 
-    def number(name: str, parse: object = _number) -> np.ndarray:
-        return np.asarray(field(name).map(parse, na_action="ignore"), dtype=float)  # type: ignore[arg-type]
+    def either(name: str, parse: Callable[[str], float]) -> np.ndarray:
+        return np.asarray(np.fmax(head.read(name, parse)[head_of], tail.read(name, parse)[tail_of]))
 
-    first, middle, last = number("first", _month), number("middle", _month), number("last")
-    named_first, named_middle = (number(name, str.isdecimal) == 0 for name in ("first", "middle"))
-    days = _dates(first, middle, last, named_first, named_middle, date_order, cells, report)
-
-    half = number("half", lambda text: {"a": 0, "p": 12}.get(text.lower(), np.nan))
-    hour = np.where(np.isnan(half), number("hour"), number("hour") % 12 + half)
-    minute, second = number("minute"), number("second")
-    seconds = np.where(
-        (hour <= 24) & (minute < 60) & (second < 61), 3600 * hour + 60 * minute + second, np.nan
+    readings = {order: _dates(head, order)[head_of] for order in _ORDERS}
+    days = readings[_order(readings, cells, date_order, witness, report)]
+    half, hour = either("half", _half_day), head.read("hour", _number)[head_of]
+    hour = np.where(np.isnan(half), hour, hour % 12 + half)
+    minute, second = either("minute", _number), either("second", _number)
+    valid = (
+        (hour <= 24) & (minute < 60) & (second < 61) & (tail.read("hour", _number) == 0)[tail_of]
     )
-    stamps = days + pd.to_timedelta(np.round(seconds * 1e6), unit="us")
-    return _in_zone(stamps.as_unit("us"), number("zone", _offset), report)
+    microseconds = np.where(valid, 3600 * hour + 60 * minute + second, np.nan) * 1e6
+    stamps = days + microseconds.round().astype("timedelta64[us]")
+    return _in_zone(pd.DatetimeIndex(stamps), either("zone", _offset), report)
 
 
-def serial_stamps(values: np.ndarray, report: Report) -> pd.DatetimeIndex | None:
-    """The times that a column of numbers stands for, where it can be Excel days or an epoch."""
+def serial_stamps(values: np.ndarray) -> tuple[pd.DatetimeIndex, str] | None:
+    """The times in a column of Excel days or epochs, and which of those it is."""
     known = values[~np.isnan(values)]
     for kind, (low, high, unit, origin) in _SERIALS.items():
         if known.size and low <= np.median(known) < high:
-            report.assumed.append(f"The times are {kind}.")
             milliseconds = np.where((values >= low) & (values < high), values * unit * 1e3, np.nan)
             # An Excel day number is often saved with too few digits for exact seconds.
-            milliseconds = milliseconds.round(-3 if unit > 1 else 0)
-            return (pd.Timestamp(origin) + pd.to_timedelta(milliseconds, unit="ms")).as_unit("us")
+            elapsed = milliseconds.round(-3 if unit > 1 else 0).astype("timedelta64[ms]")
+            return pd.DatetimeIndex(np.datetime64(origin, "us") + elapsed), kind
     return None
 
 
-def _dates(
-    first: np.ndarray,
-    middle: np.ndarray,
-    last: np.ndarray,
-    named_first: np.ndarray,
-    named_middle: np.ndarray,
-    date_order: str | None,
-    cells: Cells,
-    report: Report,
-) -> pd.DatetimeIndex:
+class _Fields:
+    """The named groups of a pattern, matched against each text."""
+
+    def __init__(self, texts: pa.Array, pattern: str) -> None:
+        self._matches = pc.extract_regex(texts, pattern)
+
+    def read(self, name: str, parse: Callable[[str], float]) -> np.ndarray:
+        field = pc.struct_field(self._matches, name).dictionary_encode()
+        values = np.array([*map(parse, field.dictionary.to_pylist()), np.nan], dtype=float)
+        return np.asarray(values[np.asarray(field.indices.fill_null(-1))])
+
+
+def _tidy(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
+
+
+def _dates(fields: _Fields, order: str) -> np.ndarray:
+    """The dates under one order, which counts only where the month is a number after no year."""
+    first, middle, last = (fields.read(name, _month) for name in ("first", "middle", "last"))
+    named_first, named_middle = (fields.read(n, str.isdecimal) == 0 for n in ("first", "middle"))
+
     def changes(values: np.ndarray) -> int:
         return int(np.count_nonzero(np.diff(values[~np.isnan(values)])))
 
@@ -111,39 +131,43 @@ def _dates(
     year_first = (first > 31) | ((last < 32) & short_year_first & ~named_first)
     year = np.where(year_first, first, last)
     year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
+    month_first = ~year_first & (named_first | (~named_middle & (order == "mdy")))
+    month = np.where(month_first, first, middle)
+    day = np.where(year_first, last, np.where(month_first, middle, first))
+    parts = pd.DataFrame({"year": year, "month": month, "day": day}).fillna(0)
+    return pd.to_datetime(parts, errors="coerce").to_numpy("datetime64[us]")
 
-    def read_as(order: str) -> pd.DatetimeIndex:
-        month_first = ~year_first & (named_first | (~named_middle & (order == "mdy")))
-        month = np.where(month_first, first, middle)
-        day = np.where(year_first, last, np.where(month_first, middle, first))
-        parts = pd.DataFrame({"year": year, "month": month, "day": day}).fillna(0)
-        return pd.DatetimeIndex(pd.to_datetime(parts, errors="coerce"))
 
-    readings = {order: read_as(order) for order in DATE_ORDERS}
-    if readings["dmy"].equals(readings["mdy"]):
-        return readings["dmy"]
-    # The rows that can be read in this order alone.
-    only = {
-        order: np.flatnonzero(readings[order].notna() > readings[other].notna())
-        for order, other in (("dmy", "mdy"), ("mdy", "dmy"))
-    }
-    for order, other in (("dmy", "mdy"), ("mdy", "dmy")):
-        if only[other].size and (only[order].size or date_order == order):
-            raise InputError(
-                f"The date “{cells[only[other][0]]}” cannot be read {DATE_ORDERS[order]}, "
-                + (f"as “{cells[only[order][0]]}” must be." if only[order].size else "as asked.")
-                + " Use one date order for the whole file."
-            )
-    order = date_order or next((order for order in only if only[order].size), "")
-    if not order:
-        example = cells[int(np.argmax((readings["dmy"] != readings["mdy"]) & ~np.isnan(year)))]
-        raise AmbiguityError(
-            f"Dates such as “{example}” could have the day or the month first.",
-            "date_order",
-            DATE_ORDERS,
+def _order(
+    readings: dict[str, np.ndarray],
+    cells: Cells,
+    given: str | None,
+    witness: pd.DatetimeIndex | None,
+    report: Report,
+) -> str:
+    differs = readings["dmy"].view(np.int64) != readings["mdy"].view(np.int64)
+    if not differs.any():
+        return "dmy"
+    # For each order, the rows that can be read only in the other.
+    failures = {order: np.flatnonzero(differs & np.isnat(days)) for order, days in readings.items()}
+    fitting = [order for order in _ORDERS if not failures[order].size and given in (None, order)]
+    if not fitting:
+        orders = [given] if given else list(_ORDERS)
+        problems = (
+            f"“{cells[failures[order][0]]}” cannot be read {_ORDERS[order]}" for order in orders
         )
-    report.assumed.append(f"The dates are read {DATE_ORDERS[order]}.")
-    return readings[order]
+        raise InputError(f"The date {', and '.join(problems)}. Use one date order throughout.")
+    if fitting[1:] and witness is not None:
+        apart = {order: abs(witness - readings[order][: len(witness)]).max() for order in fitting}
+        fitting = [order for order in fitting if apart[order] < pd.Timedelta(days=2)] or fitting
+    if fitting[1:]:
+        problem = (
+            f"Dates such as “{cells[int(differs.argmax())]}” could have the day or the month first."
+        )
+        raise AmbiguityError(problem, "date_order", _ORDERS)
+    report.assume(f"The dates are read {_ORDERS[fitting[0]]}.")
+    report.settled["date_order"] = fitting[0]
+    return fitting[0]
 
 
 def _in_zone(stamps: pd.DatetimeIndex, offsets: np.ndarray, report: Report) -> pd.DatetimeIndex:
@@ -154,13 +178,17 @@ def _in_zone(stamps: pd.DatetimeIndex, offsets: np.ndarray, report: Report) -> p
         raise InputError("Some time stamps have a UTC offset and some have none. Use one form.")
     utc = (stamps - pd.to_timedelta(offsets, unit="m")).tz_localize("UTC").as_unit("us")
     if len(seen) > 1:
-        report.assumed.append("The UTC offset changes, so the times are shown in UTC.")
+        report.assume("The UTC offset changes, so the times are shown in UTC.")
         return utc
     return utc.tz_convert(timezone(timedelta(minutes=seen[0])))
 
 
 def _number(text: str) -> float:
     return float(text.replace(",", ".") or 0)
+
+
+def _half_day(text: str) -> float:
+    return {"a": 0, "p": 12}.get(text.lower(), np.nan)
 
 
 def _month(text: str) -> int:

@@ -12,6 +12,7 @@ from tkdash.analytics.modes.transitions import SHORTEST_PATIENCE
 from tkdash.analytics.monitor import Monitor
 from tkdash.analytics.settings import Limits, Settings
 from tkdash.errors import InputError
+from tkdash.modeling.lab_results import LabSettings, Length
 from tkdash.modeling.model import Model
 from tkdash.modeling.training_set import training_set, usable_columns
 from tkdash.progress import Progress, silent
@@ -29,6 +30,8 @@ def fit(
     residual_components: int | None = None,
     distance_weight: float | None = None,
     similarity_threshold: float | None = None,
+    lab_delay: Length | None = None,
+    lab_window: Length | None = None,
     confidence: float = 0.99,
     limits: Limits = "calibrated",
     progress: Progress = silent,
@@ -50,6 +53,9 @@ def fit(
         The papers' c, A and Ar. Left out, they are chosen from `frame`.
     distance_weight, similarity_threshold
         SM-KPCA's μ (0.5 by default; λ = 1 - μ) and ε (by default, the paper's rule).
+    lab_delay, lab_window
+        How long before its time stamp a quality value was made, and over how long, such
+        as "2h". For sparse results the delay is, by default, suggested from the data.
     confidence
         The share of normal rows that should stay under a limit.
     limits
@@ -76,7 +82,7 @@ def fit(
 
     progress(0.0, "Checking the tags")
     columns = usable_columns(frame, settings, quality, tags, mode)
-    data = training_set(frame, columns, mode, settings)
+    data = training_set(frame, columns, mode, settings, LabSettings(lab_delay, lab_window))
     if chosen.shared and len(data.modes) == 1:
         data.notes.append("There is only one mode, and for one mode SM-KPCA is KPCA.")
         settings = replace(settings, method="kpca", distance_weight=None, similarity_threshold=None)

@@ -32,6 +32,8 @@ class Recipe(Struct, frozen=True):
     residual_components: int | None = None
     distance_weight: float | None = None
     similarity_threshold: float | None = None
+    lab_delay: str | None = None
+    lab_window: str | None = None
     confidence: float = 0.99
     limits: Limits = "calibrated"
 

@@ -65,12 +65,3 @@ def parse_moment(index: pd.Index, text: str) -> pd.Timestamp | float:
         form = "a time such as 2026-03-01 14:00" if stamped else "a row number"
         raise InputError(f"Each end of a period must be {form}, not {text!r}.")
     return moment
-
-
-def moment_text(moment: object, *, exact: bool = False) -> str:
-    """A time stamp without idle seconds, or a row number. `exact` keeps parts of a second."""
-    if not isinstance(moment, pd.Timestamp):
-        return str(moment)
-    if exact and moment.microsecond:
-        return f"{moment:%Y-%m-%d %H:%M:%S.%f}".rstrip("0")
-    return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00")

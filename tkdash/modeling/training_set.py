@@ -1,7 +1,7 @@
 """From a table to the arrays that a fit learns from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from tkdash.analytics.history import History, standardise_history
 from tkdash.analytics.methods import METHODS
 from tkdash.analytics.modes.settling import unsettled_rows
 from tkdash.analytics.scaling import scale_floor
+from tkdash.analytics.screening import is_constant
 from tkdash.analytics.settings import Settings
 from tkdash.errors import InputError
+from tkdash.modeling.cleaning import blank_bad_readings, unusable_tags
+from tkdash.modeling.lab_results import LabSettings, Matched, match_results
 from tkdash.modeling.modes import AUTOMATIC, Label, automatic_modes, labelled_modes
-from tkdash.modeling.screening import blank_spikes, is_constant, unusable_tags
 from tkdash.modeling.tags import listing, locate, readings
 from tkdash.modeling.timeline import clock, follows_gap, usual_step
 
@@ -31,7 +33,7 @@ class Columns:
     quality: list[str]
     measured: Array
     left_out: dict[str, str]
-    spikes: int
+    blanked: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def usable_columns(
         np.array(readings(frame, positions), order="F"),
     )
 
-    spikes = blank_spikes(values) if settings.limits == "calibrated" else 0
+    blanked = blank_bad_readings(values, len(outputs)) if settings.limits == "calibrated" else {}
     left_out = unusable_tags(values, names, len(outputs), chosen=tags is not None)
     quality, tags = names[: len(outputs)], names[len(outputs) :]
     if not method.supervised:
@@ -82,11 +84,11 @@ def usable_columns(
             f"Choose more tags or another period.{f' Left out: {why}.' if why else ''}"
         )
     process, measured = values[:, locate(names, tags)], values[:, locate(names, quality)]
-    return Columns(tags, process, quality, measured, left_out, spikes)
+    return Columns(tags, process, quality, measured, left_out, blanked)
 
 
 def training_set(
-    frame: pd.DataFrame, columns: Columns, mode: str | None, settings: Settings
+    frame: pd.DataFrame, columns: Columns, mode: str | None, settings: Settings, lab: LabSettings
 ) -> TrainingSet:
     codes, modes = _modes(frame, columns, mode)
     times = clock(frame.index)
@@ -94,16 +96,28 @@ def training_set(
     restart = follows_gap(times, step)
 
     incomplete = too_many_missing(np.isnan(columns.process).sum(axis=1), len(columns.tags))
+    matched = Matched(columns.measured, 0, [])
+    steady = (
+        np.arange(len(frame), dtype=float)
+        if np.isnan(times).any()
+        else np.maximum.accumulate(times)
+    )
+    # The papers' limits are for exactly the rows given.
+    if columns.quality and (settings.limits == "calibrated" or lab != LabSettings()):
+        stamped = isinstance(frame.index, pd.DatetimeIndex)
+        matched = match_results(
+            columns.process, columns.measured, steady, ~incomplete, lab, stamped=stamped
+        )
+    columns = replace(columns, measured=matched.quality)
     unsettled = np.zeros(len(codes), dtype=bool)
     if len(modes) > 1 and settings.limits == "calibrated":
         unsettled = unsettled_rows(columns.process, codes, restart)
-    counts = {
-        "Readings far outside their tag's range, treated as missing": columns.spikes,
+    counts = columns.blanked | {
         "Rows left out because most readings are missing": incomplete.sum(),
         "Rows left out because they have no mode": (codes < 0).sum(),
         "Rows left out while the plant changed mode": unsettled.sum(),
     }
-    notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
+    notes = matched.notes + [f"{what}: {count:,}." for what, count in counts.items() if count]
 
     codes = np.where(incomplete | unsettled, -1, codes)
     groups = [np.flatnonzero(codes == code) for code in range(max(len(modes), 1))]
@@ -116,6 +130,11 @@ def training_set(
         )
         for rows in groups
     ]
+    if matched.window:
+        histories = [
+            history.averaged(steady[rows], matched.window)
+            for history, rows in zip(histories, groups, strict=True)
+        ]
     edges = np.flatnonzero(np.diff(unsettled, prepend=False, append=False))
     longest_change = int(np.diff(edges)[::2].max(initial=0))
     return TrainingSet(columns, modes, histories, step, longest_change, notes)
@@ -145,7 +164,7 @@ def _require_rows(count: int, what: str, way_out: str = "Choose a longer period.
 
 
 def _require_variation(columns: Columns, rows: Codes, label: Label | None, *, alone: bool) -> None:
-    where, way_out = "", "Choose a longer period."
+    where, way_out = "", "Choose a longer period, or put irregular tags on one time step."
     if label is not None:
         where, way_out = f" in the mode {label!r}", "Add rows, merge it or leave that mode out."
     _require_rows(len(rows), f"usable rows{where}", way_out)

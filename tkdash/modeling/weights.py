@@ -5,6 +5,7 @@ import pandas as pd
 from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.modes.study import Study, study
 from tkdash.errors import InputError
+from tkdash.modeling.lab_results import LabSettings
 from tkdash.modeling.model import Model
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.timeline import clock, in_periods
@@ -16,7 +17,7 @@ def study_weights(model: Model, recipe: Recipe, frame: pd.DataFrame) -> Study:
         raise InputError(f"Only SM-KPCA has common subspaces, and this is {model.method.label}.")
     table, mode = recipe.training_table(frame)
     columns = usable_columns(table, model.settings, recipe.quality, recipe.tags, mode)
-    histories = training_set(table, columns, mode, model.settings).histories
+    histories = training_set(table, columns, mode, model.settings, LabSettings()).histories
     marked = frame[in_periods(frame.index, recipe.faults, [])] if recipe.faults else frame[:0]
     rows, modes = standardised_by_mode(model, marked)
     return study(histories, model.settings, [rows[modes == code] for code in range(len(histories))])

@@ -1,6 +1,7 @@
 """What the pages share."""
 
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from tkdash.errors import InputError
 from tkdash.modeling.weights import standardised_by_mode, study_weights
 from tkdash.web.jobs import Jobs
 from tkdash.web.run import Run, score_run
+from tkdash.web.staging import Staged
 from tkdash.web.uploads import Uploads
 from tkdash.workspace.store import Workspace
 
 Query = dict[str, str]
 
 _TRAIL_ROWS = 20
+_OTHER_RECEIPTS = 3
 
 
 class Site:
@@ -23,18 +26,37 @@ class Site:
         self.workspace = workspace
         self.jobs = Jobs()
         self.uploads = Uploads(workspace.folder / "uploads")
-        # What an id stands for never changes, so results can be kept by id.
+        self._staged: dict[str, Staged] = {}
+        # A stored file never changes, so results can be kept by its path.
         self._runs = lru_cache(maxsize=4)(self._score)
         self.study = lru_cache(maxsize=4)(self._study)
-        self.trail = lru_cache(maxsize=4)(self._trail)
+        self._trails = lru_cache(maxsize=4)(self._trail)
 
     def run(self, model_id: str, dataset_id: str) -> Run:
         """A data set scored by a model. Raises once either has been deleted."""
-        self.workspace.models.path(model_id)
-        self.workspace.datasets.path(dataset_id)
-        return self._runs(model_id, dataset_id)
+        self.workspace.models.get(model_id)
+        return self._runs(model_id, dataset_id, self.workspace.datasets.path(dataset_id))
 
-    def _score(self, model_id: str, dataset_id: str) -> Run:
+    def trail(self, model_id: str, dataset_id: str, stop: int) -> tuple[Array, Codes]:
+        """The rows before `stop` in the study's coordinates, and their modes."""
+        return self._trails(model_id, dataset_id, stop, self.workspace.datasets.path(dataset_id))
+
+    def staged(self, upload: str) -> Staged:
+        if upload not in self._staged:
+            raise InputError("That upload has been kept or discarded. Upload the file again.")
+        return self._staged[upload]
+
+    def keep_staged(self, upload: str, staged: Staged) -> None:
+        """Each holds a whole table in memory, so only the newest few stay."""
+        self._staged[upload] = staged
+        for old in [other for other in self._staged if other != upload][:-_OTHER_RECEIPTS]:
+            self.drop_staged(old)
+
+    def drop_staged(self, upload: str) -> None:
+        self._staged.pop(upload, None)
+        self.uploads.discard(upload)
+
+    def _score(self, model_id: str, dataset_id: str, _: Path) -> Run:
         workspace = self.workspace
         units = workspace.models.get(model_id).details.units
         return score_run(workspace.model(model_id), workspace.frame(dataset_id), units)
@@ -48,8 +70,7 @@ class Site:
         study = study_weights(workspace.model(model_id), details.recipe, frame)
         return study, [study.trial(weight, None) for weight in WEIGHTS]
 
-    def _trail(self, model_id: str, dataset_id: str, stop: int) -> tuple[Array, Codes]:
-        """The rows before `stop` in the study's coordinates, and their modes."""
+    def _trail(self, model_id: str, dataset_id: str, stop: int, _: Path) -> tuple[Array, Codes]:
         run, whole = self.run(model_id, dataset_id), self.study(model_id)[0].whole
         rows, modes = standardised_by_mode(run.model, run.frame.iloc[max(stop - 200, 0) : stop])
         rows, modes = rows[-_TRAIL_ROWS:], modes[-_TRAIL_ROWS:]

@@ -1,57 +1,71 @@
 """Receiving files in chunks. assets/upload.js is the other end."""
 
+import shutil
 import time
 import uuid
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from tkdash.errors import InputError
-from tkdash.historian.sheets import check_size
+from tkdash.historian.bounds import MOST_FILES, check_bytes
+from tkdash.historian.sheets import Source
 
 _MOST_CHUNK_BYTES = 16 * 2**20
-_KEPT_SECONDS = 3600
+_KEPT_SECONDS = 4 * 3600
 
 
 class Uploads:
-    """Files on their way in. A file keeps only the ending of the name that it came with."""
+    """Files on their way in: a folder per upload, and in it a number per file."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._sources: dict[str, list[Source]] = {}
         self._sweep()
 
-    def begin(self, name: str, size: int) -> str:
-        check_size(size)
+    def begin(self, names: list[str], size: int) -> str:
+        check_bytes(size)
+        if not 0 < len(names) <= MOST_FILES:
+            raise InputError(f"Upload 1 to {MOST_FILES:,} files at a time.")
         self._sweep()
-        ending = "".join(filter(str.isalnum, PureWindowsPath(name).suffix))[:8] or "txt"
-        path = self._folder / f"{uuid.uuid4().hex}.{ending}"
-        path.touch()
-        return path.name
+        if size > shutil.disk_usage(self._folder).free:
+            raise InputError(f"The disk that holds {self._folder.parent} has too little room.")
+        folder = self._folder / uuid.uuid4().hex
+        folder.mkdir()
+        sources = [Source(str(name), folder / str(number)) for number, name in enumerate(names)]
+        for source in sources:
+            source.path.touch()
+        self._sources[folder.name] = sources
+        return folder.name
 
-    def append(self, upload_id: str, offset: int, chunk: bytes) -> None:
-        path = self.path(upload_id)
-        if offset != path.stat().st_size:
+    def append(self, upload_id: str, number: int, offset: int, chunk: bytes) -> None:
+        sources = self.sources(upload_id)
+        if number >= len(sources) or offset != sources[number].path.stat().st_size:
             raise InputError("Part of the file went missing on the way. Upload it again.")
-        check_size(offset + len(chunk))
-        with path.open("ab") as file:
+        check_bytes(offset + len(chunk))
+        with sources[number].path.open("ab") as file:
             file.write(chunk)
 
-    def path(self, upload_id: str) -> Path:
-        for path in self._folder.iterdir():
-            if path.name == upload_id:
-                return path
-        raise InputError("That upload is no longer here. Upload the file again.")
+    def sources(self, upload_id: str) -> list[Source]:
+        if upload_id not in self._sources:
+            raise InputError("That upload is no longer here. Upload the file again.")
+        return self._sources[upload_id]
 
     def discard(self, upload_id: str) -> None:
-        self.path(upload_id).unlink(missing_ok=True)
+        if self._sources.pop(upload_id, None):
+            shutil.rmtree(self._folder / upload_id, ignore_errors=True)
 
     def _sweep(self) -> None:
-        """Drop what broken-off uploads left behind."""
+        """Drop what a stopped server left behind, and uploads that nobody came back to."""
         self._folder.mkdir(exist_ok=True)
-        for path in self._folder.iterdir():
-            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                path.unlink(missing_ok=True)
+        for folder in self._folder.iterdir():
+            if (
+                folder.name not in self._sources
+                or time.time() - folder.stat().st_mtime > _KEPT_SECONDS
+            ):
+                self._sources.pop(folder.name, None)
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def routes(uploads: Uploads) -> Blueprint:
@@ -59,12 +73,12 @@ def routes(uploads: Uploads) -> Blueprint:
 
     @blueprint.post("")
     def begin() -> ResponseReturnValue:
-        return {"id": uploads.begin(request.args["name"], request.args.get("size", 0, int))}
+        return {"id": uploads.begin(request.form.getlist("name"), request.form.get("size", 0, int))}
 
-    @blueprint.put("/<upload_id>")
-    def append(upload_id: str) -> ResponseReturnValue:
+    @blueprint.put("/<upload_id>/<int:number>")
+    def append(upload_id: str, number: int) -> ResponseReturnValue:
         request.max_content_length = _MOST_CHUNK_BYTES
-        uploads.append(upload_id, request.args.get("offset", -1, int), request.get_data())
+        uploads.append(upload_id, number, request.args.get("offset", -1, int), request.get_data())
         return {}
 
     @blueprint.delete("/<upload_id>")

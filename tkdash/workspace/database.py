@@ -17,8 +17,10 @@ CREATE TABLE IF NOT EXISTS items (
     name TEXT NOT NULL,
     created TEXT NOT NULL,
     origin TEXT,
+    file TEXT NOT NULL,
     details TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS choices (shape TEXT PRIMARY KEY, choices TEXT NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """

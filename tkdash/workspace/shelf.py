@@ -24,6 +24,7 @@ class Item(Generic[Details]):
     name: str
     created: datetime
     details: Details
+    path: Path
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,29 @@ class Shelf(Generic[Details]):
     ) -> str:
         """Write the file, then list it, so that a crash never leaves a row without its file."""
         name = _checked(name[:LONGEST_NAME])
-        item_id = uuid.uuid4().hex[:12]
-        self.folder.mkdir(exist_ok=True)
-        write(self._file(item_id))
+        item_id, file = uuid.uuid4().hex[:12], self._write(write)
         taken = {item.name for item in self.all()}
         numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
         name = next(candidate for candidate in numbered if candidate not in taken)
         created, encoded = datetime.now(UTC).isoformat(), msgspec.json.encode(details).decode()
         with self.database.transaction() as connection:
             connection.execute(
-                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)",
-                (item_id, self.kind, name, created, origin, encoded),
+                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (item_id, self.kind, name, created, origin, file, encoded),
             )
         return item_id
+
+    def update(
+        self, item_id: str, details: Details, write: Callable[[Path], None] | None = None
+    ) -> None:
+        """New content goes to a new file, so that the item is either all old or all new."""
+        old = self.path(item_id)
+        file = self._write(write) if write else old.name
+        values = (file, msgspec.json.encode(details).decode(), item_id)
+        with self.database.transaction() as connection:
+            connection.execute("UPDATE items SET file = ?, details = ? WHERE id = ?", values)
+        if write:
+            old.unlink(missing_ok=True)
 
     def all(self) -> list[Item[Details]]:
         """Newest first."""
@@ -66,7 +77,7 @@ class Shelf(Generic[Details]):
         return next((item.id for item in self._select("AND origin = ?", origin)), None)
 
     def path(self, item_id: str) -> Path:
-        return self._file(self.get(item_id).id)
+        return self.get(item_id).path
 
     def rename(self, item_id: str, name: str) -> None:
         values = (_checked(name), self.get(item_id).id)
@@ -79,17 +90,26 @@ class Shelf(Generic[Details]):
             connection.execute("DELETE FROM items WHERE id = ?", (item_id,))
         path.unlink(missing_ok=True)
 
-    def _file(self, item_id: str) -> Path:
-        return self.folder / f"{item_id}{self.suffix}"
+    def _write(self, write: Callable[[Path], None]) -> str:
+        self.folder.mkdir(exist_ok=True)
+        path = self.folder / f"{uuid.uuid4().hex[:12]}{self.suffix}"
+        write(path)
+        return path.name
 
     def _select(self, clause: str, *values: str) -> list[Item[Details]]:
-        query = f"SELECT id, name, created, details FROM items WHERE kind = ? {clause}"
+        query = f"SELECT id, name, created, details, file FROM items WHERE kind = ? {clause}"
         with self.database.transaction() as connection:
             rows = connection.execute(query, (self.kind, *values)).fetchall()
         decoder = msgspec.json.Decoder(self.details_type)
         return [
-            Item(item_id, name, datetime.fromisoformat(created), decoder.decode(details))
-            for item_id, name, created, details in rows
+            Item(
+                item_id,
+                name,
+                datetime.fromisoformat(created),
+                decoder.decode(details),
+                self.folder / file,
+            )
+            for item_id, name, created, details, file in rows
         ]
 
 

@@ -1,30 +1,34 @@
 """A workspace folder."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
+from threading import Lock
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tkdash.errors import InputError
 from tkdash.files import replacing
 from tkdash.historian.header import distinct
 from tkdash.historian.report import Data, Report
+from tkdash.historian.summary import extent
 from tkdash.modeling.mode_rule import stack
 from tkdash.modeling.model import Model, load
 from tkdash.modeling.recipe import Recipe
-from tkdash.modeling.timeline import moment_text
 from tkdash.progress import Progress, silent
+from tkdash.times import moment_text
 from tkdash.workspace.database import FORMAT_VERSION, Database
+from tkdash.workspace.remembered import RememberedChoices
 from tkdash.workspace.shelf import Shelf
 
 
 class DatasetDetails(Struct, frozen=True):
-    rows: int
+    extent: str
     tags: list[str]
-    span: tuple[str, str] | None
     report: Report
     about: str
 
@@ -47,16 +51,34 @@ class Workspace:
         database = Database(folder / "workspace.sqlite")
         self.datasets = Shelf(database, "data set", folder / "datasets", ".parquet", DatasetDetails)
         self.models = Shelf(database, "model", folder / "models", ".tkm", ModelDetails)
+        self.remembered = RememberedChoices(database)
+        self._extending = Lock()
         # Stored files never change, so a path is a safe key.
         self._read_frame = lru_cache(maxsize=3)(_read_frame)
         self._read_model = lru_cache(maxsize=8)(load)
 
     def add_dataset(self, name: str, data: Data, about: str = "", origin: str | None = None) -> str:
-        frame, span = data.frame, None
-        if isinstance(frame.index, pd.DatetimeIndex):
-            span = (moment_text(frame.index[0]), moment_text(frame.index[-1]))
-        details = DatasetDetails(len(frame), list(frame.columns), span, data.report, about)
-        return self.datasets.add(name, details, lambda path: _write_frame(frame, path), origin)
+        details = DatasetDetails(extent(data.frame), list(data.frame.columns), data.report, about)
+        return self.datasets.add(name, details, partial(_write_frame, data.frame), origin)
+
+    def extend_dataset(self, dataset_id: str, extended: Callable[[Data], Data]) -> None:
+        """Replace a data set's table by a larger one made from it."""
+        with self._extending:
+            details, frame = self.datasets.get(dataset_id).details, self.frame(dataset_id)
+            data = extended(Data(frame, details.report))
+            # A model that learned from "every row" meant the rows that were there.
+            span = (
+                moment_text(frame.index[0], exact=True),
+                moment_text(frame.index[-1], exact=True),
+            )
+            for model in self.models.all():
+                if model.details.dataset == dataset_id and not model.details.recipe.normal:
+                    recipe = replace(model.details.recipe, normal=[span])
+                    self.models.update(model.id, replace(model.details, recipe=recipe))
+            details = DatasetDetails(
+                extent(data.frame), list(data.frame.columns), data.report, details.about
+            )
+            self.datasets.update(dataset_id, details, partial(_write_frame, data.frame))
 
     def combine(self, dataset_ids: list[str]) -> str:
         """A new data set with the rows of several, and a tag that names where each came from."""

@@ -61,7 +61,7 @@ def _on_the_way(moved: Array, way: Array) -> Mask:
     def share(tags: Mask) -> Array:
         return np.asarray((tags & must_move).sum(axis=1) / np.maximum(must_move.sum(axis=1), 1))
 
-    set_off = share(covered > np.maximum(0.1 * length, 2))
+    set_off = share(covered > np.clip(length / 2, 0, np.maximum(0.1 * length, 3.5)))
     arrived = share(np.abs(moved - way) < _DIFFERENT_SPREADS)
     strayed = np.mean(np.abs(moved - way / 2) > length + _NOISE_SPREADS, axis=1)
     return np.asarray((set_off > 0.9) & (strayed <= np.where(arrived > 0.8, 0, 0.25)))

@@ -12,10 +12,10 @@ from tkdash.modeling.timeline import (
     clock,
     follows_gap,
     local_time,
-    moment_text,
     parse_moment,
     usual_step,
 )
+from tkdash.times import moment_text
 
 Rows = NDArray[np.intp]
 Points = tuple[Rows, Array]

@@ -24,6 +24,10 @@ _NUMBERS = {
     "similarity_threshold": ("Similarity threshold ε", "For SM-KPCA: how alike is common."),
     "confidence": ("Confidence, %", "The share of normal rows under a limit."),
 }
+_LAB = {
+    "lab_delay": ("Delay", "Suggested from the data", "From the process to the result's time: 2h."),
+    "lab_window": ("Averaging window", "None", "For a composite sample: how long it was taken."),
+}
 _PURPOSES = {
     "tkpls": "nonlinear, four charts",
     "tpls": "linear, four charts",
@@ -72,6 +76,7 @@ def layout(
             dbc.Select(methods, recipe.method or "auto", id="fit-method"),
             "T-KPLS with quality, else SM-KPCA with modes, else KPCA.",
         ),
+        _lab_settings(recipe),
         _expert_settings(recipe),
         field(
             "Name",
@@ -82,7 +87,7 @@ def layout(
 
 
 def values() -> dict[str, State]:
-    names = ("method", "limits", "name", *_NUMBERS)
+    names = ("method", "limits", "name", *_NUMBERS, *_LAB)
     return {name: State(f"fit-{name}", "value") for name in names}
 
 
@@ -97,7 +102,21 @@ def recipe(draft: Recipe, values: dict[str, Any]) -> Recipe:
         confidence=(percent or 99) / 100,
         limits=values["limits"],
         **numbers,
+        **{name: (values[name] or "").strip() or None for name in _LAB},
     )
+
+
+def _lab_settings(recipe: Recipe) -> Component:
+    fields = [
+        field(
+            label,
+            dbc.Input(id=f"fit-{name}", value=getattr(recipe, name), placeholder=usual),
+            help_text,
+        )
+        for name, (label, usual, help_text) in _LAB.items()
+    ]
+    changed = bool(recipe.lab_delay or recipe.lab_window)
+    return html.Details([html.Summary("Lab results"), *fields], open=changed)
 
 
 def _expert_settings(recipe: Recipe) -> Component:

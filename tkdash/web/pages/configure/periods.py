@@ -8,7 +8,8 @@ from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 from dash.development.base_component import Component
 
 from tkdash.modeling.recipe import Recipe
-from tkdash.modeling.timeline import Period, moment_text
+from tkdash.modeling.timeline import Period
+from tkdash.times import moment_text
 from tkdash.web.components.basics import icon
 from tkdash.web.figures.axis import time_axis
 from tkdash.web.site import Site

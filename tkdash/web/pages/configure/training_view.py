@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import dash_bootstrap_components as dbc
@@ -56,7 +57,7 @@ def layout(frame: pd.DataFrame, recipe: Recipe) -> Component:
 
 def register(app: Dash, site: Site) -> None:
     @lru_cache(maxsize=2)
-    def search(dataset: str, encoded: bytes) -> pd.Categorical:
+    def search(dataset: str, encoded: bytes, _: Path) -> pd.Categorical:
         recipe, frame = msgspec.json.decode(encoded, type=Recipe), site.workspace.frame(dataset)
         assert recipe.modes
         return recipe.found_modes(frame[recipe.rows(frame)], recipe.modes)
@@ -65,7 +66,7 @@ def register(app: Dash, site: Site) -> None:
         if recipe.modes is None:
             return None
         unnamed = replace(recipe, modes=replace(recipe.modes, names={}))
-        return search(dataset, msgspec.json.encode(unnamed))
+        return search(dataset, msgspec.json.encode(unnamed), site.workspace.datasets.path(dataset))
 
     @app.callback(Output("trend-zoom", "data"), Input("trend", "relayoutData"))
     def zoom(event: dict[str, Any] | None) -> Any:

@@ -90,7 +90,7 @@ def register(app: Dash, site: Site) -> None:
             return no_update, notice(str(error), problem=True)
         threshold = trial.threshold if automatic else epsilon
         labels = [str(label) for label in model.modes]
-        trail = site.trail(*subject, row)
+        trail = site.trail(subject[0], subject[1], row)
         scene = Scene(study, trial, threshold, int(mode), labels, model.tags, *trail)
         return subspace_view(scene), rates.readout(trial, threshold)
 

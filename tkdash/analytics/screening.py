@@ -1,0 +1,88 @@
+"""Readings and tags that are not measurements of the process."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tkdash.analytics.arrays import Array, Mask
+
+# How far beyond the middle 98% of a tag's readings, in widths of that range, a spike lies.
+_SPIKE_SPANS = 20
+_ERROR_VALUES = [999, 9999, 99_999, 999_999, 32_767, 32_768, 65_535]
+_SAMPLE = 5000
+_FROZEN_ROWS = 60
+
+
+def is_constant(known: Array) -> bool:
+    low, high = known.min(), known.max()
+    return bool(high - low <= 1e-12 * max(abs(low), abs(high)))
+
+
+def is_counter(known: Array) -> bool:
+    steps = np.diff(known)
+    return bool(np.ptp(steps) < np.median(steps) * 0.01 or np.mean(steps == 1) > 0.95)
+
+
+def spikes(values: Array) -> Mask:
+    """Readings that would swamp their tag's scale."""
+    sample = values[:: 1 + len(values) // _SAMPLE]
+    sample = np.sort(sample[~np.isnan(sample)])
+    if not sample.size:
+        return np.zeros(len(values), dtype=bool)
+    trimmed = round(0.01 * (len(sample) - 1) + 0.25)
+    low, high = sample[trimmed], sample[-1 - trimmed]
+    margin = _SPIKE_SPANS * (high - low) or np.inf
+    absurd = (values < low - margin) | (values > high + margin)
+    # Error values can be more than 1% of the readings.
+    low, high = sample[len(sample) // 10], sample[-1 - len(sample) // 10]
+    reach = max(abs(low), abs(high)) or np.inf
+    far = np.flatnonzero(np.abs(values) > _SPIKE_SPANS * reach)
+    absurd[far] |= (np.abs(values[far]) > 1e6 * reach) | np.isin(np.abs(values[far]), _ERROR_VALUES)
+    return np.asarray(absurd)
+
+
+def frozen_rows(values: Array) -> Mask:
+    """Long stretches of one value in a tag that otherwise moves from row to row.
+
+    A tag that rests at 0 or at an end of its range is off or saturated, which is a real state.
+    """
+    frozen, same = np.zeros(len(values), dtype=bool), values[1:] == values[:-1]
+    if same.sum() < _FROZEN_ROWS:
+        return frozen
+    edges = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2)
+    lengths = edges[:, 1] - edges[:, 0]
+    is_long = lengths >= _FROZEN_ROWS
+    others = np.count_nonzero(~np.isnan(values)) - lengths[is_long].sum()
+    if others < _FROZEN_ROWS or lengths[~is_long].sum() > 0.2 * others:
+        return frozen
+    for first, last in edges[is_long]:
+        if values[first] not in (0, np.nanmin(values), np.nanmax(values)):
+            frozen[first + 1 : last + 1] = True
+    return frozen
+
+
+def outage_rows(columns: Sequence[Array], rows: int) -> Mask:
+    """The rows in which nearly all tags that are seldom 0 read exactly 0 together."""
+    zeros, known = np.zeros((2, rows), dtype=np.int16)
+    for values in columns:
+        is_zero, is_known = values == 0, ~np.isnan(values)
+        if np.count_nonzero(is_zero) < 0.2 * np.count_nonzero(is_known):
+            zeros += is_zero
+            known += is_known
+    # Two tags that pass through 0 meet there by chance, but seldom in most of their zeros.
+    outage = (zeros >= 2) & (zeros >= 0.8 * known)
+    return np.asarray(outage & ((known > 3) | (2 * zeros[outage].sum() > zeros.sum())))
+
+
+def duplicates(columns: Mapping[str, Array]) -> dict[str, str]:
+    """For each tag that repeats an earlier one, that earlier one."""
+    originals: dict[str, str] = {}
+    alike: dict[bytes, list[str]] = {}
+    for tag, values in columns.items():
+        group = alike.setdefault((values[:: 1 + len(values) // 500] + 0.0).tobytes(), [])
+        same = (other for other in group if np.array_equal(columns[other], values, equal_nan=True))
+        if (original := next(same, None)) is None:
+            group.append(tag)
+        else:
+            originals[tag] = original
+    return originals

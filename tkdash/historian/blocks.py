@@ -1,0 +1,98 @@
+"""Tags that share their time stamps, in order of time."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tkdash.errors import InputError
+from tkdash.historian.moments import Moments, clock_of, second_passes, to_clock, to_moments
+from tkdash.historian.report import Report
+
+Column: TypeAlias = "np.ndarray | pd.Categorical"
+"""Numbers, or the states of a text tag."""
+
+
+@dataclass(frozen=True)
+class Block:
+    columns: dict[str, Column]
+    moments: Moments | None = None
+    zone: tzinfo | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def take(self, rows: np.ndarray | slice) -> "Block":
+        moments = None if self.moments is None else self.moments[rows]
+        return Block(
+            {tag: column[rows] for tag, column in self.columns.items()}, moments, self.zone
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        index = None
+        if self.moments is not None:
+            index = pd.DatetimeIndex(to_clock(self.moments).view("datetime64[us]"), name="time")
+            index = index.tz_localize("UTC").tz_convert(self.zone) if self.zone else index
+        return pd.DataFrame(self.columns, index=index, copy=False)
+
+
+def in_time_order(
+    stamps: pd.DatetimeIndex, columns: dict[str, Column], timezone: str | None, report: Report
+) -> Block:
+    """Oldest first, without repeated rows, and with the repeated autumn hour left as it ran."""
+    block, clock = Block(columns), clock_of(stamps)
+    steps = np.diff(clock)
+    if (steps < 0).sum() > (steps > 0).sum():
+        report.assume("The rows run newest first, and were turned round.")
+        block, stamps, clock = block.take(slice(None, None, -1)), stamps[::-1], clock[::-1]
+
+    repeated = second_passes(clock) if stamps.tz is None else np.zeros(len(clock), dtype=bool)
+    if repeated.any():
+        report.assume("The clock was put back. Both passes of that hour are kept, in order.")
+    if timezone:
+        stamps = _in_timezone(stamps, timezone, repeated)
+    moments = to_moments(clock_of(stamps), repeated & (stamps.tz is None))
+    block = Block(block.columns, moments, stamps.tz)
+    if (np.diff(moments) < 0).any():
+        report.assume("The rows were sorted by time.")
+        block = block.take(np.argsort(moments, kind="stable"))
+    return _without_repeats(block, report)
+
+
+def from_frame(frame: pd.DataFrame) -> Block:
+    columns: dict[str, Column] = {
+        tag: pd.Categorical(column) if column.dtype == "category" else column.to_numpy()
+        for tag, column in zip(frame.columns, (frame[tag] for tag in frame.columns), strict=True)
+    }
+    if isinstance(frame.index, pd.DatetimeIndex):
+        return in_time_order(frame.index, columns, None, Report())
+    return Block(columns)
+
+
+def _without_repeats(block: Block, report: Report) -> Block:
+    assert block.moments is not None
+    same = np.diff(block.moments) == 0
+    shared = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    if not shared.size:
+        return block
+    rows = pd.DataFrame(
+        dict(enumerate([block.moments[shared], *block.take(shared).columns.values()]))
+    )
+    repeats = shared[rows.duplicated().to_numpy()]
+    report.drop("Rows dropped as exact repeats", repeats.size)
+    return block.take(np.delete(np.arange(block.rows), repeats))
+
+
+def _in_timezone(stamps: pd.DatetimeIndex, timezone: str, repeated: np.ndarray) -> pd.DatetimeIndex:
+    try:
+        if stamps.tz is not None:
+            return stamps.tz_convert(timezone)
+        return stamps.tz_localize(timezone, ambiguous=~repeated)
+    except (KeyError, ValueError, OSError) as error:
+        raise InputError(
+            f"The times do not fit the time zone {timezone!r} ({error}). "
+            "Give the plant's zone, such as 'Europe/Berlin'."
+        ) from error

@@ -1,0 +1,145 @@
+"""A column per tag, under one column of time stamps or each beside its own."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+
+from tkdash.historian.blocks import Block, Column, in_time_order
+from tkdash.historian.body import Body, TimeColumn
+from tkdash.historian.choices import Choices
+from tkdash.historian.header import distinct
+from tkdash.historian.numbers import as_column, decimal_marks, parse_numbers
+from tkdash.historian.report import Report
+from tkdash.historian.sheets import filled
+from tkdash.historian.status import STATUS_WORD, holds_status_codes, trusted
+from tkdash.progress import Progress
+
+_VALUE_WORD = re.compile(r"(?i)(^|[ ._-]+)(value ?y?|wert|valeur|valor)$")
+_TIME_WORD = re.compile(r"(?i)(^|[ ._-]+)(date ?time|time ?(stamp)?|date|zeit)$")
+_STRAY_CELLS = 3
+
+
+def read_wide(
+    body: Body, lone_name: str, choices: Choices, report: Report, progress: Progress
+) -> list[Block]:
+    """`lone_name` names the tag of a file that calls its only one "Value"."""
+    positions = _tag_columns(body, report)
+    groups = _by_time_column(body, positions, report)
+    statuses = {
+        at - 1: at for _, group in groups for at in group[1:] if _is_status(body, at, len(group))
+    }
+    groups = [(time, [at for at in group if at not in statuses.values()]) for time, group in groups]
+    names = _names(body, groups, lone_name)
+    if not any(body.header.names):
+        report.assume("The table has no header, so its columns are numbered.")
+    report.units |= {names[at]: body.header.units[at] for at in names if body.header.units[at]}
+
+    values = _values(body, list(names), choices, report, progress)
+    for position, at in statuses.items():
+        good = trusted(body.header.names[at], body.columns[at], choices, report)
+        values[position] = values[position].copy()
+        values[position][~good] = np.nan
+
+    blocks = []
+    for time, group in groups:
+        block = Block({names[at]: values[at] for at in group})
+        if time is None:
+            report.assume("There are no time stamps, so the rows are numbered.")
+            rows = np.any([filled(body.columns[at]) for at in group], axis=0)
+        else:
+            rows = body.stamped_rows(time, group, report)
+        block = block if rows.all() else block.take(rows)
+        if time is not None:
+            block = in_time_order(time.stamps[rows], block.columns, choices.timezone, report)
+        blocks.append(block)
+    return blocks
+
+
+def _tag_columns(body: Body, report: Report) -> list[int]:
+    """The columns that hold a tag: not blank ones, and not stray cells beside the table."""
+    kept, in_table = [], {time.position for time in body.times} | {-1}
+    for position in body.others:
+        cells, name = body.columns[position], body.header.names[position]
+        if not (name and (position - 1 in in_table or filled(cells[:100]).any())):
+            count = filled(cells).sum()
+            if not count or (not name and count <= _STRAY_CELLS and 4 * count < len(cells)):
+                report.drop("Stray cells beside the table", count + bool(name))
+                continue
+        kept.append(position)
+        in_table.add(position)
+    return kept
+
+
+def _by_time_column(
+    body: Body, positions: list[int], report: Report
+) -> list[tuple[TimeColumn | None, list[int]]]:
+    """Each time column with the tags to its right."""
+    if len(body.times) < 2:
+        return [(body.times[0] if body.times else None, positions)] if positions else []
+
+    def variety(time: TimeColumn) -> float:
+        return time.stamps.nunique() / max(len(time.stamps.dropna()), 1)
+
+    # The start of a batch or of a query repeats, and is no tag's clock.
+    enough = max(map(variety, body.times)) / 2
+    groups: list[tuple[TimeColumn | None, list[int]]] = [(None, [])]
+    starts = {time.position: time for time in body.times if variety(time) >= enough}
+    for position in sorted([*starts, *positions]):
+        time, group = groups[-1]
+        if position not in starts:
+            group.append(position)
+        elif time is None:
+            groups[-1] = (starts[position], group)
+        elif group:
+            groups.append((starts[position], []))
+    groups = [(time, group) for time, group in groups if group]
+    report.drop("Further columns of time stamps, not used", len(body.times) - len(groups))
+    return groups
+
+
+def _is_status(body: Body, position: int, group_size: int) -> bool:
+    """Whether a column rates the readings of the tag before it."""
+    before, name = body.header.names[position - 1 : position + 1]
+    if not STATUS_WORD.search(name):
+        return False
+    subject = STATUS_WORD.sub("", name)
+    alone = group_size == 2 or body.header.names.count(name) > 1
+    belongs = subject == _VALUE_WORD.sub("", before) if subject else alone
+    return belongs and holds_status_codes(name, body.columns[position])
+
+
+def _names(
+    body: Body, groups: list[tuple[TimeColumn | None, list[int]]], lone_name: str
+) -> dict[int, str]:
+    names = dict(enumerate(body.header.names))
+    for time, group in groups:
+        if time is None or len(group) > 1:
+            continue
+        # A pair's tag may be named over its values, over its times, or by its file.
+        own, over_times = names[group[0]], _TIME_WORD.sub("", names[time.position])
+        stripped = _VALUE_WORD.sub("", own)
+        if groups[1:]:
+            names[group[0]] = stripped or over_times or own
+        elif not stripped:
+            names[group[0]] = lone_name or own
+    positions = [position for _, group in groups for position in group]
+    given = [names[position] or f"Column {position + 1}" for position in positions]
+    return dict(zip(positions, distinct(given), strict=True))
+
+
+def _values(
+    body: Body, positions: list[int], choices: Choices, report: Report, progress: Progress
+) -> dict[int, Column]:
+    cells = [body.columns[position] for position in positions]
+    marks = decimal_marks(cells, choices.decimal, body.first_line, report)
+    columns: dict[int, Column] = {}
+    pool = ThreadPoolExecutor(pa.cpu_count())
+    try:
+        for position, numbers in zip(positions, pool.map(parse_numbers, cells, marks), strict=True):
+            progress(len(columns) / len(positions), "Reading the numbers")
+            columns[position] = as_column(body.columns[position], numbers, report)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return columns
