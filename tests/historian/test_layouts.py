@@ -139,9 +139,9 @@ def test_a_header_split_by_spaces_and_a_damaged_month(read):
 @pytest.mark.parametrize(
     "text",
     [
-        "  Column data (a,b).\n  (b is shifted by 8 samples)\n\n  1.0e+000  1.0e+001\n  2.0e+000  2.0e+001\n",
+        "  Data (a,b).\n  (b is shifted by 8 samples)\n\n  1.0e+000  1.0e+001\n  2.0e+000  20\n",
         "a b\n1 10\n2 20\n",
-        "Time               a      b\n2026-03-13 10:00   1,0    10,0\n2026-03-13 10:01   2,0    20,0\n",
+        "Time              a    b\n2026-03-13 10:00  1,0  10,0\n2026-03-13 10:01  2,0  20,0\n",
     ],
 )
 def test_space_aligned_text(read, text):

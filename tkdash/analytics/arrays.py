@@ -9,13 +9,13 @@ Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
-CHUNK_ROWS = 1024
+CHUNK_ROWS = 512
 """Keeps a chunk's kernel values in the processor's cache."""
 
 
-def chunks(stop: int, start: int = 0) -> Iterator[slice]:
-    for first in range(start, stop, CHUNK_ROWS):
-        yield slice(first, min(first + CHUNK_ROWS, stop))
+def chunks(stop: int, start: int = 0, size: int = CHUNK_ROWS) -> Iterator[slice]:
+    for first in range(start, stop, size):
+        yield slice(first, min(first + size, stop))
 
 
 def latest(values: Codes, where: Mask, before: int) -> Codes:

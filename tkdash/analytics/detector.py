@@ -7,11 +7,12 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from tkdash.analytics.arrays import Array, Mask, row_dot
+from tkdash.analytics.arrays import Array, Mask, chunks, row_dot
 from tkdash.analytics.dynamics import Dynamics, pair_with_previous
 from tkdash.analytics.envelope import Envelope
 from tkdash.analytics.health import HealthIndex
 from tkdash.analytics.kernels import Kernel
+from tkdash.analytics.parallel import each
 from tkdash.analytics.projection import Projected, Projection
 from tkdash.analytics.scaling import Scaling, fill_missing
 
@@ -42,6 +43,18 @@ class Scored(NamedTuple):
     missing: NDArray[np.intp]
 
 
+class _Evidence(NamedTuple):
+    """What rows show without any memory of earlier ones, bar the row before."""
+
+    statistics: Array
+    predicted: Array
+    missing: NDArray[np.intp]
+    distance: Array
+    errors: Array
+    guards: Array
+    excursion: Array
+
+
 class Calibration(Struct, frozen=True):
     """What the calibrated health index needs beside the papers' model."""
 
@@ -69,31 +82,27 @@ class Detector(Struct, frozen=True):
 
     def score(self, readings: Array, restart: Mask, memory: Memory) -> tuple[Scored, Memory]:
         """Score consecutive rows. `restart` marks those that follow a gap."""
-        known, rows, missing = self.standardise(readings)
-        values, diagonal = self.kernel.values(rows), self.kernel.diagonal(rows)
-        _, statistics, predicted = self.projection.apply(values, diagonal)
-        no_data = too_many_missing(missing, rows.shape[1])
+        known = self.scaling.standardise(readings)
+        pairs = pair_with_previous(known, restart, memory.last_row)
+        pieces = each(lambda chunk: self._examine(pairs[chunk]), chunks(len(pairs)))
+        seen = _Evidence(*map(np.concatenate, zip(*pieces, strict=True)))
+        statistics, predicted, missing = seen.statistics, seen.predicted, seen.missing
+        no_data = too_many_missing(missing, known.shape[1])
 
         if self.calibration is None:
             health = (statistics / self.limits).max(axis=1)
             off_quality = statistics[:, 0] > self.limits[0]
         else:
-            guards = statistics.copy()
-            if self.calibration.relations is not None:
-                residual = self.calibration.relations.apply(values, diagonal).statistics[:, -1]
-                guards = np.column_stack([guards, residual])
-            # An estimated reading obeys only the linear relations, which would mislead the guards.
-            guards[missing > 0] = np.nan
-            pairs = pair_with_previous(known, restart, memory.last_row)
-            errors = self.calibration.dynamics.errors(pairs)
-            health, off_quality, means = self.calibration.index.evaluate(
-                errors, guards, restart, memory.means
+            index = self.calibration.index
+            health, off_quality, means = index.evaluate(
+                seen.errors, seen.guards, restart, memory.means
             )
             off_quality |= statistics[:, 0] > np.where(missing, 1, _AT_ONCE) * self.limits[0]
-            health = np.maximum(health, self.calibration.envelope.excursions(pairs).max(axis=1))
-            memory = Memory(known[-1], means)
+            health, memory = np.maximum(health, seen.excursion), Memory(known[-1], means)
 
-        verdict = np.where(health > 1, self._kind_of_fault(rows, off_quality), Verdict.NORMAL)
+        verdict = np.where(
+            health > 1, self._kind_of_fault(seen.distance, off_quality), Verdict.NORMAL
+        )
         verdict[no_data] = Verdict.NO_DATA
         predicted = self.quality_scaling.restore(predicted)
         statistics[no_data] = health[no_data] = predicted[no_data] = np.nan
@@ -109,7 +118,7 @@ class Detector(Struct, frozen=True):
         Tags rank by how much of the Mahalanobis distance goes when each alone is
         reconstructed, or by their excursions where one of those sets the health.
         """
-        known, rows, _ = self.standardise(readings)
+        known, rows = self.standardise(readings)
         gains = (rows @ self.precision) ** 2 / np.diag(self.precision)
         shares: Array = gains * (health / (gains.max(axis=1) + 1e-300))[:, None]
         if self.calibration is not None:
@@ -119,19 +128,37 @@ class Detector(Struct, frozen=True):
             shares[leading] = excursions[leading]
         return shares
 
-    def standardise(self, readings: Array) -> tuple[Array, Array, NDArray[np.intp]]:
-        """The rows with NaN, the rows filled in, and how many readings each lacks."""
+    def standardise(self, readings: Array) -> tuple[Array, Array]:
+        """The rows with NaN for missing readings, and with those filled in."""
         known = self.scaling.standardise(readings)
-        missing = np.isnan(known)
         rows = known.copy()
-        fill_missing(rows, missing, self.precision)
-        return known, rows, missing.sum(axis=1)
+        fill_missing(rows, np.isnan(known), self.precision)
+        return known, rows
 
-    def _kind_of_fault(self, rows: Array, off_quality: Mask) -> NDArray[np.int_]:
-        kind = np.full(len(rows), Verdict.PROCESS)
+    def _examine(self, pairs: Array) -> _Evidence:
+        rows = pairs[:, : len(self.precision)].copy()
+        missing = np.isnan(rows)
+        fill_missing(rows, missing, self.precision)
+        values, diagonal = self.kernel.values(rows), self.kernel.diagonal(rows)
+        _, statistics, predicted = self.projection.apply(values, diagonal)
+        static = (statistics, predicted, missing.sum(axis=1), row_dot(rows, rows))
+        if self.calibration is None:
+            return _Evidence(*static, *np.empty((3, 0)))
+
+        guards = statistics.copy()
+        if self.calibration.relations is not None:
+            residual = self.calibration.relations.apply(values, diagonal).statistics[:, -1]
+            guards = np.column_stack([guards, residual])
+        # An estimated reading obeys only the linear relations, which would mislead the guards.
+        guards[missing.any(axis=1)] = np.nan
+        excursion = self.calibration.envelope.excursions(pairs).max(axis=1)
+        return _Evidence(*static, self.calibration.dynamics.errors(pairs), guards, excursion)
+
+    def _kind_of_fault(self, distance: Array, off_quality: Mask) -> NDArray[np.int_]:
+        kind = np.full(len(distance), Verdict.PROCESS)
         if self.quality_scaling.mean.size:
             # Far out, a Gaussian kernel falls to 0 and Ty² with it, so a low Ty² proves nothing.
-            kind[row_dot(rows, rows) > self.reach] = Verdict.UNKNOWN
+            kind[distance > self.reach] = Verdict.UNKNOWN
             kind[off_quality] = Verdict.QUALITY
         return kind
 

@@ -9,6 +9,7 @@ from tkdash.analytics.arrays import Array, Mask, chunks
 from tkdash.analytics.history import History
 from tkdash.analytics.kernels import Basis
 from tkdash.analytics.moments import Folds, sum_in_blocks
+from tkdash.analytics.parallel import each
 from tkdash.analytics.projection import Projection
 from tkdash.progress import Progress
 
@@ -35,13 +36,14 @@ class FeatureSums:
     def project(self, rows: Array, pieces: list[tuple[slice, Projection]]) -> tuple[Array, Array]:
         """The statistics and predictions of stretches of rows, each under its own projection."""
         kernel = self.basis.kernel
-        statistics, predicted = [], []
-        for stretch, projection in pieces:
-            for chunk in chunks(stretch.stop, stretch.start):
-                self.progress(0.6 + 0.3 * chunk.stop / len(rows), "Checking on held-out time")
-                result = projection.apply(kernel.values(rows[chunk]), kernel.diagonal(rows[chunk]))
-                statistics.append(result.statistics)
-                predicted.append(result.predicted)
+
+        def apply(task: tuple[slice, Projection]) -> tuple[Array, Array]:
+            chunk, projection = task
+            self.progress(0.6 + 0.3 * chunk.stop / len(rows), "Checking on held-out time")
+            return projection.apply(kernel.values(rows[chunk]), kernel.diagonal(rows[chunk]))[1:]
+
+        tasks = [(chunk, own) for span, own in pieces for chunk in chunks(span.stop, span.start)]
+        statistics, predicted = zip(*each(apply, tasks), strict=True)
         return np.vstack(statistics), np.vstack(predicted)
 
     def _sum(self, rows: Array, quality: Array, usable: Mask) -> Folds:
@@ -51,6 +53,7 @@ class FeatureSums:
             nonlocal furthest
             furthest += part.stop - part.start
             self.progress(0.15 + 0.4 * furthest / len(rows), "Learning normal operation")
-            return np.hstack([self.basis.features(rows[part]), quality[part]])
+            features = self.basis.features(rows[part])
+            return np.hstack([features, quality[part]]) if quality.size else features
 
         return sum_in_blocks(vectors, usable)

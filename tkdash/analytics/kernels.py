@@ -32,9 +32,11 @@ class Gaussian(Struct, frozen=True, tag=True):
     width: float
 
     def values(self, rows: Array) -> Array:
-        exponent = (rows * (2 / self.width)) @ self.landmarks.T
-        exponent -= row_dot(rows, rows)[:, None] / self.width
-        exponent -= row_dot(self.landmarks, self.landmarks) / self.width
+        # -|x - l|² = 2 x·l - |x|² - |l|², as one product.
+        left = np.column_stack([2 * rows, -row_dot(rows, rows), np.full(len(rows), -1)])
+        norms = row_dot(self.landmarks, self.landmarks)
+        right = np.column_stack([self.landmarks, np.ones(len(norms)), norms])
+        exponent: Array = (left / self.width) @ right.T
         return np.exp(exponent, out=exponent)
 
     def diagonal(self, rows: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from tkdash.analytics.arrays import Array, Mask, chunks
+from tkdash.analytics.parallel import each
 
 BLOCKS = 5
 _LONGEST_GAP = 200
@@ -71,16 +72,12 @@ def sum_in_blocks(vectors: Callable[[slice], Array], usable: Mask) -> Folds:
     starts = np.append(positions, len(usable))
     starts[0] = 0
 
-    def piece(first: int, last: int) -> Moments:
-        return _sum(vectors, usable, starts[first], starts[last])
-
     edges = [len(positions) * block // BLOCKS for block in range(BLOCKS + 1)]
-    heads = [piece(first, first + gap) for first in edges[:-1]]
-    tails = [piece(last - gap, last) for last in edges[1:]]
-    blocks = [
-        head + piece(first + gap, last - gap) + tail
-        for head, (first, last), tail in zip(heads, pairwise(edges), tails, strict=True)
-    ]
+    cuts = [cut for edge in pairwise(edges) for cut in (edge[0], edge[0] + gap, edge[1] - gap)]
+    spans = pairwise(starts[[*cuts, edges[-1]]])
+    pieces = each(lambda span: _sum(vectors, usable, *span), spans)
+    heads, tails = pieces[0::3], pieces[2::3]
+    blocks = [sum(pieces[at + 1 : at + 3], pieces[at]) for at in range(0, len(pieces), 3)]
     whole = sum(blocks[1:], blocks[0])
     folds = []
     for number, (first, last) in enumerate(pairwise(edges)):
@@ -94,7 +91,7 @@ def _sum(vectors: Callable[[slice], Array], usable: Mask, start: int, stop: int)
     size = vectors(slice(0, 0)).shape[1]
     total, outer = np.zeros(size), np.zeros((size, size))
     for chunk in chunks(stop, start):
-        part = vectors(chunk)[usable[chunk]]
+        part = vectors(chunk) if usable[chunk].all() else vectors(chunk)[usable[chunk]]
         total += part.sum(axis=0)
         outer += part.T @ part
     return Moments(int(usable[start:stop].sum()), total, outer)

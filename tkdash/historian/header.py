@@ -53,7 +53,8 @@ def find_header(sheet: Sheet, names_line: int | None) -> Header:
 
     above = [row for row in rows[:start] if any(row)]
     tags = [column for column, kind in enumerate(kinds) if kind is Kind.NUMBER]
-    heading = _heading(above, tags, len(kinds))
+    texts = [column for column, kind in enumerate(kinds) if kind is Kind.TEXT]
+    heading = _heading(above, tags or texts, len(kinds))
     if names_line is not None:
         names = rows[names_line - 1] if names_line else [""] * len(kinds)
         heading = heading._replace(names=names, row=names)
@@ -95,6 +96,8 @@ def _kind(cell: str) -> Kind:
 
 def _column_kinds(cell_kinds: list[list[Kind]]) -> list[Kind]:
     data = [row for row in cell_kinds if Kind.NUMBER in row]
+    if not data and len(stamped := [row for row in cell_kinds if row[0] is Kind.STAMP]) > 1:
+        data = stamped  # a tag of states
     if not data:
         raise NoTableError(
             "The file holds no table of numbers. Check the export's period and tags, and that "
@@ -127,6 +130,7 @@ def _first_data_row(rows: list[list[str]], cell_kinds: list[list[Kind]], kinds: 
     # A date or a count in a title is no data, so look below the names where there are any.
     after = next((row for row in range(len(rows) - 1) if names_tags(row)), 0)
     readings = [row for row in range(len(rows)) if is_data(row) and Kind.NUMBER in cell_kinds[row]]
+    readings = readings or [row for row in range(len(rows)) if is_data(row)]
     start = next((row for row in readings if row >= after), readings[0] if readings else 0)
     # The first rows may have a time stamp and nothing but bad readings.
     while start and is_data(start - 1) and not names_tags(start - 1):
@@ -156,7 +160,7 @@ def _heading(above: list[list[str]], tags: list[int], width: int) -> _Heading:
         return not is_path, len(set(cells(row))), len(tags) < 2 or 2 * spaced <= len(tags)
 
     blank = [""] * width
-    full = [row for row in above if 2 * len(cells(row)) > len(tags)]
+    full = [row for row in above if 2 * len(cells(row)) >= len(tags) > 0]
     if not full:
         listed = ((names, row) for row in reversed(above) if (names := _listed(row, tags, width)))
         names, row = next(listed, (blank, blank))

@@ -1,16 +1,15 @@
 """A column per tag, under one column of time stamps or each beside its own."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pyarrow as pa
 
+from tkdash.analytics.parallel import each
 from tkdash.historian.blocks import Block, Column, in_time_order
 from tkdash.historian.body import Body, TimeColumn
 from tkdash.historian.choices import Choices
 from tkdash.historian.header import distinct
-from tkdash.historian.numbers import as_column, decimal_marks, parse_numbers
+from tkdash.historian.numbers import Numbers, as_column, decimal_marks, parse_numbers
 from tkdash.historian.report import Report
 from tkdash.historian.sheets import filled
 from tkdash.historian.status import STATUS_WORD, holds_status_codes, trusted
@@ -134,12 +133,10 @@ def _values(
 ) -> dict[int, Column]:
     cells = [body.columns[position] for position in positions]
     marks = decimal_marks(cells, choices.decimal, body.first_line, report)
-    columns: dict[int, Column] = {}
-    pool = ThreadPoolExecutor(pa.cpu_count())
-    try:
-        for position, numbers in zip(positions, pool.map(parse_numbers, cells, marks), strict=True):
-            progress(len(columns) / len(positions), "Reading the numbers")
-            columns[position] = as_column(body.columns[position], numbers, report)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return columns
+
+    def parse(number: int) -> Numbers:
+        progress(number / len(cells), "Reading the numbers")
+        return parse_numbers(cells[number], marks[number])
+
+    parsed = zip(positions, each(parse, range(len(cells))), strict=True)
+    return {at: as_column(body.columns[at], numbers, report) for at, numbers in parsed}

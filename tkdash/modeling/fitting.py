@@ -10,6 +10,7 @@ from tkdash.analytics.modes.locator import fit_locator
 from tkdash.analytics.modes.training import train_modes
 from tkdash.analytics.modes.transitions import SHORTEST_PATIENCE
 from tkdash.analytics.monitor import Monitor
+from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.settings import Limits, Settings
 from tkdash.errors import InputError
 from tkdash.modeling.lab_results import LabSettings, Length
@@ -18,6 +19,7 @@ from tkdash.modeling.training_set import training_set, usable_columns
 from tkdash.progress import Progress, silent
 
 
+@single_threaded_blas()
 def fit(
     frame: pd.DataFrame,
     method: str | None = None,

@@ -11,6 +11,7 @@ from tkdash.analytics.detector import Scored, Verdict
 from tkdash.analytics.kernels import Gaussian
 from tkdash.analytics.methods import METHODS, Method
 from tkdash.analytics.monitor import ModeState, Monitor, Placed
+from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.modeling import archive
@@ -18,6 +19,7 @@ from tkdash.modeling.modes import Label
 from tkdash.modeling.tags import locate, readings
 from tkdash.modeling.timeline import clock, follows_gap
 
+_PIECE_CELLS = 2**19
 _VERDICTS = pd.CategoricalDtype([verdict.name.lower() for verdict in Verdict])
 _MODE_STATES = pd.CategoricalDtype([state.name.lower() for state in ModeState])
 
@@ -118,12 +120,13 @@ class Stream:
         scored, placed = self.advance(self._model.readings(frame), clock(frame.index))
         return _table(self._model, scored, placed, frame.index)
 
+    @single_threaded_blas()
     def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:
         """`score` on arrays."""
         monitor = self._model.monitor
         restart = follows_gap(times, self._model.step, self._last_time)
         pieces = []
-        for chunk in chunks(len(values)):
+        for chunk in chunks(len(values), size=_PIECE_CELLS // values.shape[1]):
             piece, places, self._state = monitor.score(values[chunk], restart[chunk], self._state)
             pieces.append((piece, places))
             self._last_time = times[chunk][-1]

@@ -4,6 +4,7 @@ import pandas as pd
 
 from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.modes.study import Study, study
+from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.errors import InputError
 from tkdash.modeling.lab_results import LabSettings
 from tkdash.modeling.model import Model
@@ -12,6 +13,7 @@ from tkdash.modeling.timeline import clock, in_periods
 from tkdash.modeling.training_set import training_set, usable_columns
 
 
+@single_threaded_blas()
 def study_weights(model: Model, recipe: Recipe, frame: pd.DataFrame) -> Study:
     if not model.method.shared:
         raise InputError(f"Only SM-KPCA has common subspaces, and this is {model.method.label}.")
