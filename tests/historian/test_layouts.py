@@ -224,3 +224,10 @@ def test_input_past_a_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(archives, "MOST_FILES", 0)
     with pytest.raises(tkdash.InputError, match="must hold"):
         read(workbook(), "a.zip")
+
+
+def test_values_before_their_times_and_names_with_odd_spaces(read):
+    pairs = read("a,Time,b,Time\n1,2026-03-13 10:00,7,2026-03-13 10:30\n2,2026-03-13 11:00,,\n")
+    assert pairs.frame["b"].idxmax() == pd.Timestamp("2026-03-13 10:30")
+    long = read("Tag,Time,Value\nT 1,2026-03-13 10:00,1\nT\xa01\0,2026-03-13 10:01,2\n")
+    assert readings(long) == {"T 1": [1, 2]}

@@ -81,7 +81,7 @@ def distinct(names: list[str]) -> list[str]:
 
 
 def clean(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).replace("\ufeff", "").split()).strip('"')
+    return " ".join(re.sub("[\0\ufeff]", "", unicodedata.normalize("NFC", cell)).split()).strip('"')
 
 
 def _kind(cell: str) -> Kind:
@@ -160,7 +160,8 @@ def _heading(above: list[list[str]], tags: list[int], width: int) -> _Heading:
         return not is_path, len(set(cells(row))), len(tags) < 2 or 2 * spaced <= len(tags)
 
     blank = [""] * width
-    full = [row for row in above if 2 * len(cells(row)) >= len(tags) > 0]
+    spread = [row for row in above if any(row[1:]) or width == 1]
+    full = [row for row in spread if 2 * len(cells(row)) >= len(tags) > 0]
     if not full:
         listed = ((names, row) for row in reversed(above) if (names := _listed(row, tags, width)))
         names, row = next(listed, (blank, blank))

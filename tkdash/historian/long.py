@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from tkdash.errors import InputError
 from tkdash.historian.blocks import Block, in_time_order
@@ -15,7 +14,7 @@ from tkdash.historian.choices import Choices
 from tkdash.historian.header import Kind, clean, distinct
 from tkdash.historian.numbers import as_column, decimal_marks, parse_numbers
 from tkdash.historian.report import Report
-from tkdash.historian.sheets import encode
+from tkdash.historian.sheets import Cells, encode
 from tkdash.historian.status import STATUS_WORD, trusted
 from tkdash.progress import Progress
 
@@ -116,11 +115,10 @@ def _series(
     body: Body, roles: Roles, keep_all: bool, report: Report
 ) -> tuple[np.ndarray, list[str]]:
     """Each row's series, and their names, from the fewest columns that tell them all apart."""
-    encoded = {at: encode(pc.utf8_trim_whitespace(body.columns[at])) for at in roles.tags}
+    encoded = {at: _by_name(body.columns[at]) for at in roles.tags}
     codes, used = np.zeros(len(body.columns[0]), dtype=np.intp), list[int]()
-    for position in sorted(roles.tags, key=lambda at: -len(encoded[at][1])):
-        own, labels = encoded[position]
-        finer = pd.factorize(codes * len(labels) + own)[0]
+    for position in sorted(roles.tags, key=lambda at: -encoded[at].max()):
+        finer = pd.factorize(codes * (encoded[position].max() + 1) + encoded[position])[0]
         if keep_all or not used or finer.max() > codes.max():
             codes, used = finer, sorted([*used, position])
     check_columns(codes.max() + 1)
@@ -136,3 +134,9 @@ def _series(
         for row in np.unique(codes, return_index=True)[1]
     ]
     return codes, distinct([name or "(no name)" for name in names])
+
+
+def _by_name(cells: Cells) -> np.ndarray:
+    """A code per row. Names that differ only in their spaces are one."""
+    positions, names = encode(cells)
+    return np.asarray(pd.factorize(pd.Index(map(clean, names.to_pylist())))[0][positions])

@@ -1,6 +1,7 @@
 """Quality columns, which say whether a reading can be trusted."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def holds_status_codes(name: str, cells: Cells) -> bool:
 def trusted(name: str, cells: Cells, choices: Choices, report: Report) -> np.ndarray:
     """Which readings the column calls good. The mapping goes into the report."""
     positions, distinct = encode(cells)
-    codes = [code.strip().removesuffix(".0") for code in distinct.to_pylist()]
+    codes = [normalize("NFKC", code).strip().removesuffix(".0") for code in distinct.to_pylist()]
     counts = np.bincount(positions, minlength=len(codes))
     if choices.good_codes is not None:
         good = [not code or code in choices.good_codes for code in codes]

@@ -74,7 +74,7 @@ def _tag_columns(body: Body, report: Report) -> list[int]:
 def _by_time_column(
     body: Body, positions: list[int], report: Report
 ) -> list[tuple[TimeColumn | None, list[int]]]:
-    """Each time column with the tags to its right."""
+    """Each time column with the tags to its right, or to its left where times come last."""
     if len(body.times) < 2:
         return [(body.times[0] if body.times else None, positions)] if positions else []
 
@@ -85,7 +85,8 @@ def _by_time_column(
     enough = max(map(variety, body.times)) / 2
     groups: list[tuple[TimeColumn | None, list[int]]] = [(None, [])]
     starts = {time.position: time for time in body.times if variety(time) >= enough}
-    for position in sorted([*starts, *positions]):
+    times_follow = min(positions, default=0) < min(starts) and max(positions) < max(starts)
+    for position in sorted([*starts, *positions], reverse=times_follow):
         time, group = groups[-1]
         if position not in starts:
             group.append(position)
@@ -93,7 +94,7 @@ def _by_time_column(
             groups[-1] = (starts[position], group)
         elif group:
             groups.append((starts[position], []))
-    groups = [(time, group) for time, group in groups if group]
+    groups = sorted(((time, sorted(group)) for time, group in groups if group), key=lambda g: g[1])
     report.drop("Further columns of time stamps, not used", len(body.times) - len(groups))
     return groups
 

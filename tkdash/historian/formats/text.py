@@ -80,7 +80,7 @@ def _encoding(source: Source) -> str:
 
 def _separator(lines: list[str]) -> str:
     last = lines[-20:]
-    sample, found = "\n".join(last)[-50_000:], None
+    sample, found = "\n".join(last)[-50_000:].replace("\0", ""), None
     # Where a comma fits as well as another separator, it is the decimal mark.
     for candidates in (_SEPARATORS, _SEPARATORS[1:]):
         if dialect := clevercsv.Detector().detect(sample, delimiters=candidates):
