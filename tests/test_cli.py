@@ -12,13 +12,17 @@ from tkdash.resources import DATA
 NORMAL, FAULTY = str(DATA / "numerical_normal.csv"), str(DATA / "numerical_fault3.csv")
 
 
-def test_fit_and_score_give_what_python_gives(tmp_path):
+def test_fit_and_score_give_what_python_gives(tmp_path, capsys):
     model, output = str(tmp_path / "a.tkm"), tmp_path / "scores.csv"
     assert main(["fit", NORMAL, "--quality", "y", "--normal", "0", "299", "-o", model]) == 0
     assert main(["score", model, FAULTY, "-o", str(output)]) == 0
     fitted = tkdash.fit(tkdash.read(NORMAL).frame[:300], quality=["y"])
     expected = fitted.score(tkdash.read(FAULTY).frame)
     np.testing.assert_allclose(pd.read_csv(output)["health"], expected["health"])
+    assert "false alarms on later time" in capsys.readouterr().err
+
+    assert main(["backtest", FAULTY, "--models", model, "--fault", "200", "399"]) == 0
+    assert f"{expected['alarm'][200:].mean():.1%}" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -19,11 +19,13 @@ from tkdash.historian.header import distinct
 from tkdash.historian.reader import read
 from tkdash.historian.report import Data
 from tkdash.historian.summary import extent, tag_summary
+from tkdash.modeling.backtest import faulty_rows, judge
 from tkdash.modeling.export import csv_pieces
 from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule, stack
 from tkdash.modeling.model import load
 from tkdash.modeling.modes import AUTOMATIC
-from tkdash.modeling.recipe import Recipe
+from tkdash.modeling.recipe import Limit, Recipe
+from tkdash.modeling.report_card import report_card
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -54,6 +56,7 @@ def _serve(options: argparse.Namespace) -> None:
 def _fit(options: argparse.Namespace) -> None:
     _protect(options.output, *options.exports)
     options.modes = None
+    options.specification = [Limit(tag, _end(low), _end(high)) for tag, low, high in options.spec]
     if options.mode_per_file:
         names = distinct([path.stem for path in options.exports])
         frames = (_read(options, [path]) for path in options.exports)
@@ -67,13 +70,15 @@ def _fit(options: argparse.Namespace) -> None:
     given = {
         name: value for name, value in vars(options).items() if name in Recipe.__struct_fields__
     }
-    model = Recipe(**given).fit(frame)
+    recipe = Recipe(**given)
+    model = recipe.fit(frame)
     model.save(options.output)
     for line in model.notes + [f"Left out {tag}: {why}." for tag, why in model.left_out.items()]:
         _say(line)
     _say(f"Saved {options.output}: {model.summary}")
     for tag, q2 in model.q2.items():
         _say(f"Q² of {tag}: {q2:.2f}")
+    _say(str(report_card(model, recipe, frame)))
 
 
 def _score(options: argparse.Namespace) -> None:
@@ -85,6 +90,22 @@ def _score(options: argparse.Namespace) -> None:
         with replacing(options.output) as draft, draft.open("wb") as file:
             file.writelines(csv_pieces(scores))
     _say(f"{scores['alarm'].sum():,} of {len(scores):,} rows are in alarm.")
+
+
+def _backtest(options: argparse.Namespace) -> None:
+    frame = _read(options, options.exports)
+    faulty = faulty_rows(frame, options.fault, options.fault_tag)
+    rows = [
+        {"Model": str(path), **judge(load(path).score(frame), faulty)} for path in options.models
+    ]
+    print(pd.DataFrame(rows).to_string(index=False))
+
+
+def _end(text: str) -> float | None:
+    try:
+        return None if text.lower() == "none" else float(text)
+    except ValueError:
+        raise InputError(f"A specification limit is a number or none, not {text!r}.") from None
 
 
 def _inspect(options: argparse.Namespace) -> None:
@@ -146,6 +167,14 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("model", type=Path, help="a model file")
     _add_exports(score)
     score.add_argument("-o", "--output", type=Path, help="the CSV file (default: standard output)")
+
+    backtest = commands.add_parser("backtest", help="compare models on data with known faults")
+    backtest.set_defaults(run=_backtest)
+    _add_exports(backtest)
+    add = backtest.add_argument
+    add("--models", type=Path, nargs="+", required=True, metavar="MODEL", help="model files")
+    add("--fault", nargs=2, action="append", default=[], metavar=("FROM", "TO"), help="repeatable")
+    add("--fault-tag", metavar="TAG", help="a tag that is 0, empty or normal outside faults")
     return parser
 
 
@@ -171,6 +200,7 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
     for flag, name, text in (
         ("--normal", "normal", "a period to learn from (default: every row); repeatable"),
         ("--exclude", "excluded", "a period to leave out; repeatable"),
+        ("--trust", "trusted", "a period to learn from though it looks like an upset"),
     ):
         add(
             flag, dest=name, nargs=2, action="append", default=[], metavar=("FROM", "TO"), help=text
@@ -186,5 +216,13 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
     add("--similarity-threshold", type=float, metavar="EPSILON", help="default: automatic")
     add("--lab-delay", metavar="TIME", help="such as 2h (default: suggested from the data)")
     add("--lab-window", metavar="TIME", help="average the process over this long")
+    add(
+        "--spec",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("TAG", "LOW", "HIGH"),
+        help="a quality tag's specification; none for an open end",
+    )
     add("--confidence", type=float, default=0.99, help="default: 0.99")
     add("--limits", choices=["calibrated", "formula"], default="calibrated")

@@ -19,6 +19,22 @@ def test_tennessee_eastman_is_quiet_when_normal_and_alarms_on_faults(tep, tep_mo
     assert np.mean(rates) >= 0.955
 
 
+def test_the_verdict_tells_quality_faults_from_others(tep, tep_model):
+    def warned(fault):
+        return tep_model.score(tep(fault))["verdict"].isin(["quality", "unknown"])
+
+    usual = tep(None)[QUALITY].rolling(21, center=True).mean()
+    on_bad_quality = [
+        warned(fault)[
+            (tep(fault)[QUALITY].rolling(21, center=True).mean() - usual.mean()).abs()
+            > 4 * usual.std()
+        ]
+        for fault in (1, 2, 5, 6, 8, 12, 13)
+    ]
+    assert np.concatenate(on_bad_quality).mean() >= 0.92
+    assert np.mean([warned(fault)[FAULT_START:] for fault in (0, 3, 4, 9, 11, 14, 15)]) <= 0.049
+
+
 def test_a_saturated_kernel_is_never_reassuring(tep, tep_model):
     scores = tep_model.score(tep(6))[400:]
     assert (scores["Ty2"] < scores["Ty2_limit"]).mean() > 0.5

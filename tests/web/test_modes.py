@@ -47,7 +47,7 @@ def test_sliders_move_the_rates_and_views_and_the_choice_is_saved(user, tmp_path
     user.press("Take the best weight")
     expect(page.locator(".readout")).to_contain_text(f"μ = {best}0")
     user.press("Save as a new model")
-    user.sees("Ready to watch")
+    user.sees("false alarms on later time")
     workspace = Workspace(tmp_path / "workspace")
     assert workspace.model(workspace.models.all()[0].id).settings.distance_weight == float(best)
 

@@ -24,6 +24,11 @@ def latest(values: Codes, where: Mask, before: int) -> Codes:
     return np.where(marked < 0, before, values[marked])
 
 
+def stretches(marked: Mask) -> Codes:
+    """The first row and the end of each unbroken run of marked rows."""
+    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+
+
 def row_dot(left: Array, right: Array) -> Array:
     products: Array = np.einsum("ij,ij->i", left, right)
     return products

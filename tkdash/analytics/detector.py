@@ -14,6 +14,7 @@ from tkdash.analytics.health import HealthIndex
 from tkdash.analytics.kernels import Kernel
 from tkdash.analytics.parallel import each
 from tkdash.analytics.projection import Projected, Projection
+from tkdash.analytics.quality import QualityModel
 from tkdash.analytics.scaling import Scaling, fill_missing
 
 # This many times over its limit, Ty² need not last to put quality at risk.
@@ -40,6 +41,7 @@ class Scored(NamedTuple):
     health: Array
     verdict: NDArray[np.int8]
     predicted: Array
+    margins: Array
     missing: NDArray[np.intp]
 
 
@@ -67,7 +69,7 @@ class Calibration(Struct, frozen=True):
 
 class Detector(Struct, frozen=True):
     scaling: Scaling
-    quality_scaling: Scaling
+    quality: QualityModel
     precision: Array
     kernel: Kernel
     projection: Projection
@@ -100,13 +102,21 @@ class Detector(Struct, frozen=True):
             off_quality |= statistics[:, 0] > np.where(missing, 1, _AT_ONCE) * self.limits[0]
             health, memory = np.maximum(health, seen.excursion), Memory(known[-1], means)
 
+        predicted = self.quality.scaling.restore(predicted)
+        off_specification = self.quality.off_specification(predicted)
+        health, off_quality = (
+            np.maximum(health, off_specification),
+            off_quality | (off_specification > 0),
+        )
         verdict = np.where(
             health > 1, self._kind_of_fault(seen.distance, off_quality), Verdict.NORMAL
         )
         verdict[no_data] = Verdict.NO_DATA
-        predicted = self.quality_scaling.restore(predicted)
         statistics[no_data] = health[no_data] = predicted[no_data] = np.nan
-        return Scored(statistics, health, verdict.astype(np.int8), predicted, missing), memory
+        margins = self.quality.margins(statistics[:, -1] / self.limits[-1])
+        return Scored(
+            statistics, health, verdict.astype(np.int8), predicted, margins, missing
+        ), memory
 
     def project(self, readings: Array) -> Projected:
         rows = self.standardise(readings)[1]
@@ -156,7 +166,7 @@ class Detector(Struct, frozen=True):
 
     def _kind_of_fault(self, distance: Array, off_quality: Mask) -> NDArray[np.int_]:
         kind = np.full(len(distance), Verdict.PROCESS)
-        if self.quality_scaling.mean.size:
+        if self.quality.margin.size:
             # Far out, a Gaussian kernel falls to 0 and Ty² with it, so a low Ty² proves nothing.
             kind[distance > self.reach] = Verdict.UNKNOWN
             kind[off_quality] = Verdict.QUALITY

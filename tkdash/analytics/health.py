@@ -7,16 +7,21 @@ The static statistics wander with the slow tags, and a short history understates
 how far. They are guards, which count once they stay at three times their quantile.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 from scipy.linalg import lapack
 
 from tkdash.analytics.arrays import Array, Mask, row_dot
-from tkdash.analytics.limits import calibrated_limit
+from tkdash.analytics.limits import calibrated_limit, calibrated_limits
 from tkdash.analytics.moments import BLOCKS
 
-_SMOOTHING = 0.2
+_SMOOTHINGS = (0.4, 0.25, 0.15)
+# Calibration needs this many smoothed values that are independent of each other.
+_FEWEST_MEANS = 50
+_SMOOTHING_ROWS = 10_000
 _GUARD_MARGIN = 3.0
 _ERROR_PARTS = 3
 _TINY = 1e-12
@@ -25,6 +30,7 @@ _TINY = 1e-12
 class Smoother(Struct, frozen=True):
     """Running means of capped inputs. The caps let an alarm clear soon after a large fault."""
 
+    smoothing: float
     usual_energy: float
     energy_cap: float
     usual_guards: Array
@@ -45,7 +51,7 @@ class Smoother(Struct, frozen=True):
             capped - self.usual_energy,
             np.log(bounded / self.usual_guards),
         ])  # fmt: skip
-        means = running_mean(inputs, restart, memory)
+        means = running_mean(inputs, self.smoothing, restart, memory)
         drift = means[:, :tags] @ self.wander
         shift = row_dot(means[:, :tags], means[:, :tags]) - row_dot(drift, drift)
         spread = self.usual_energy + means[:, tags]
@@ -72,34 +78,46 @@ def calibrate_health(
     usual_energy, high_energy = np.quantile(row_dot(errors, errors)[typical], [0.5, 0.95])
     usual_guards, high_guards = np.quantile(guards[typical], [0.5, 0.95], axis=0) + _TINY
     no_wander = np.empty((errors.shape[1], 0))
+    cap = float(2 * high_energy)
+    capped = errors * np.sqrt(np.minimum(cap / (row_dot(errors, errors) + _TINY), 1))[:, None]
+    smoothing = _choose_smoothing(capped[typical][-_SMOOTHING_ROWS:])
     smoother = Smoother(
-        float(usual_energy), float(2 * high_energy), usual_guards, 20 * high_guards, no_wander
+        smoothing, float(usual_energy), cap, usual_guards, 20 * high_guards, no_wander
     )
     parts = smoother.parts(errors, guards, restart, 0.0)[0][typical]
-    limits = calibrated_limit(parts, confidence) + _TINY
+    limits = calibrated_limits(parts, confidence) + _TINY
     largest = (parts / limits)[:, :_ERROR_PARTS].max(axis=1)
-    limits[:_ERROR_PARTS] *= max(float(calibrated_limit(largest, confidence)), 1.0)
+    limits[:_ERROR_PARTS] *= max(calibrated_limit(largest, confidence), 1.0)
     limits[_ERROR_PARTS:] *= _GUARD_MARGIN
-    wander = _wander(errors[typical], smoother.energy_cap)
-    return HealthIndex(replace(smoother, wander=wander), limits)
+    return HealthIndex(replace(smoother, wander=_wander(capped[typical])), limits)
 
 
-def _wander(errors: Array, energy_cap: float) -> Array:
+def _choose_smoothing(errors: Array) -> float:
+    """Smooth harder for as long as that lowers the noise of the running mean by a fifth."""
+
+    def noise(smoothing: float) -> float:
+        means = running_mean(errors, smoothing, np.zeros(len(errors), dtype=bool), 0.0)
+        return float(np.median(row_dot(means, means)))
+
+    for smoothing, harder in pairwise(_SMOOTHINGS):
+        if harder * len(errors) < _FEWEST_MEANS or noise(harder) > 0.8 * noise(smoothing):
+            return smoothing
+    return _SMOOTHINGS[-1]
+
+
+def _wander(errors: Array) -> Array:
     """V, such that I - V Vᵀ inverts I plus the scatter of the errors' block means."""
-    scales = np.sqrt(np.minimum(energy_cap / (row_dot(errors, errors) + _TINY), 1))
-    means = np.array(
-        [block.mean(axis=0) for block in np.array_split(errors * scales[:, None], BLOCKS)]
-    )
+    means = np.array([block.mean(axis=0) for block in np.array_split(errors, BLOCKS)])
     _, spreads, directions = np.linalg.svd(means, full_matrices=False)
     return np.asarray(directions.T * spreads / np.sqrt(1 + spreads**2))
 
 
-def running_mean(values: Array, restart: Mask, memory: Array | float) -> Array:
+def running_mean(values: Array, smoothing: float, restart: Mask, memory: Array | float) -> Array:
     """Exponentially weighted means that carry on from `memory`, and from 0 at each restart."""
     # m[t] - kept[t] m[t-1] = smoothing x[t] is a bidiagonal system.
-    kept = np.where(restart, 0.0, 1 - _SMOOTHING)
+    kept = np.where(restart, 0.0, 1 - smoothing)
     bands = np.vstack([np.ones(len(kept)), -np.roll(kept, -1)])
-    weighted = np.asfortranarray(_SMOOTHING * values)
+    weighted = np.asfortranarray(smoothing * values)
     weighted[0] += kept[0] * memory
     means: Array = lapack.dtbtrs(bands, weighted, uplo="L", diag="U", overwrite_b=True)[0]
     return means

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.arrays import Array, Mask, stretches
 
 # How far beyond the middle 98% of a tag's readings, in widths of that range, a spike lies.
 _SPIKE_SPANS = 20
@@ -23,7 +23,7 @@ def is_counter(known: Array) -> bool:
     return bool(np.ptp(steps) < np.median(steps) * 0.01 or np.mean(steps == 1) > 0.95)
 
 
-def spikes(values: Array) -> Mask:
+def spikes(values: Array, spans: float = _SPIKE_SPANS) -> Mask:
     """Readings that would swamp their tag's scale."""
     sample = values[:: 1 + len(values) // _SAMPLE]
     sample = np.sort(sample[~np.isnan(sample)])
@@ -31,7 +31,7 @@ def spikes(values: Array) -> Mask:
         return np.zeros(len(values), dtype=bool)
     trimmed = round(0.01 * (len(sample) - 1) + 0.25)
     low, high = sample[trimmed], sample[-1 - trimmed]
-    margin = _SPIKE_SPANS * (high - low) or np.inf
+    margin = spans * (high - low) or np.inf
     absurd = (values < low - margin) | (values > high + margin)
     # Error values can be more than 1% of the readings.
     low, high = sample[len(sample) // 10], sample[-1 - len(sample) // 10]
@@ -49,7 +49,7 @@ def frozen_rows(values: Array) -> Mask:
     frozen, same = np.zeros(len(values), dtype=bool), values[1:] == values[:-1]
     if same.sum() < _FROZEN_ROWS:
         return frozen
-    edges = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2)
+    edges = stretches(same)
     lengths = edges[:, 1] - edges[:, 0]
     is_long = lengths >= _FROZEN_ROWS
     others = np.count_nonzero(~np.isnan(values)) - lengths[is_long].sum()
@@ -72,6 +72,25 @@ def outage_rows(columns: Sequence[Array], rows: int) -> Mask:
     # Two tags that pass through 0 meet there by chance, but seldom in most of their zeros.
     outage = (zeros >= 2) & (zeros >= 0.8 * known)
     return np.asarray(outage & ((known > 3) | (2 * zeros[outage].sum() > zeros.sum())))
+
+
+def upset_rows(readings: Array) -> Mask:
+    """Stretches in which many tags lie far from their usual values, as in a shutdown.
+
+    What takes up more than a sixth of the rows is a way of operating, and is not marked.
+    """
+    counts = np.zeros((2, len(readings)), dtype=np.int16)
+    for column in readings.T:
+        sample = column[:: 1 + len(column) // _SAMPLE]
+        if (sample := sample[~np.isnan(sample)]).size:
+            low, middle, high = np.quantile(sample, [0.2, 0.5, 0.8])
+            counts += np.abs(column - middle) > np.array([[2], [5]]) * ((high - low) or np.inf)
+    off, far_off = counts >= max(readings.shape[1] / 4, 2)
+    upset = np.zeros(len(readings), dtype=bool)
+    # The way down and the way back up go with it.
+    for first, end in stretches(off):
+        upset[first:end] = far_off[first:end].any()
+    return upset if upset.mean() <= 1 / 6 else np.zeros_like(upset)
 
 
 def duplicates(columns: Mapping[str, Array]) -> dict[str, str]:

@@ -12,10 +12,11 @@ from tkdash.analytics.feature_sums import FeatureSums
 from tkdash.analytics.health import calibrate_health
 from tkdash.analytics.history import History
 from tkdash.analytics.kernels import Basis, Gaussian, gaussian_basis, linear_basis
-from tkdash.analytics.limits import calibrated_limit, chi2_limit, f_limit
+from tkdash.analytics.limits import calibrated_limits, chi2_limit, f_limit
 from tkdash.analytics.methods import METHODS
 from tkdash.analytics.moments import Folds
 from tkdash.analytics.projection import Projection, fold_in
+from tkdash.analytics.quality import QualityModel
 from tkdash.analytics.selection import choose_width
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.subspaces import pca
@@ -80,14 +81,14 @@ def set_limits(
         limits = _formula_limits(projection, fitted[:, -1], settings.confidence)
     else:
         calibration, typical = _calibrate(sums, held_out, settings.confidence)
-        limits = calibrated_limit(held_out[typical], settings.confidence)
+        limits = calibrated_limits(held_out[typical], settings.confidence)
     # An empty subspace has a statistic of 0, which any positive limit leaves quiet.
     limits[:-1][np.array(projection.sizes) == 0] = 1
     limits[-1] = max(limits[-1], 100 * projection.noise)
 
     detector = Detector(
         scaling=history.scaling,
-        quality_scaling=history.quality_scaling,
+        quality=_quality_model(history, predicted, settings.confidence),
         precision=history.precision,
         kernel=sums.basis.kernel,
         projection=projection,
@@ -129,11 +130,18 @@ def _calibrate(sums: FeatureSums, held_out: Array, confidence: float) -> tuple[C
     return Calibration(dynamics, relations, index, fit_envelope(history.rows)), typical
 
 
+def _quality_model(history: History, predicted: Array, confidence: float) -> QualityModel:
+    errors = np.abs(history.quality - predicted)[history.measured]
+    margin = np.maximum(calibrated_limits(errors, confidence), 1e-9) * history.quality_scaling.scale
+    unlimited = np.full((2, len(margin)), np.inf) * [[-1], [1]]
+    return QualityModel(history.quality_scaling, margin, unlimited)
+
+
 def _reach(history: History, basis: Basis) -> float:
-    """Three times as far out as the training rows go, or less where the kernel fades sooner."""
+    """Four times as far out as the training rows go, or less where the kernel fades sooner."""
     edge = float(np.quantile(row_dot(history.rows, history.rows), 0.99))
     fades = basis.kernel.width if isinstance(basis.kernel, Gaussian) else np.inf
-    return float(np.clip(fades, 2 * edge, 9 * edge))
+    return float(np.clip(fades, 2 * edge, 16 * edge))
 
 
 def _assess(

@@ -12,6 +12,7 @@ from tkdash.historian.reader import read
 from tkdash.historian.report import Data
 from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.recipe import Recipe
+from tkdash.modeling.timeline import periods_of
 from tkdash.progress import Progress
 from tkdash.resources import DATA
 from tkdash.workspace.store import Workspace
@@ -21,7 +22,8 @@ from tkdash.workspace.store import Workspace
 class Run:
     label: str
     load: Callable[[], Data]
-    story: str = ""
+    fault: tuple[int, int] | None = None
+    """Its first row and its end."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,7 @@ DEMOS = {
         Recipe(quality=[finishing_mill.QUALITY], modes=ModeRule("tag", finishing_mill.GRADE)),
         Run("Normal operation", _mill("normal", coils=8, seed=0)),
         [
-            Run(
-                label, _mill(f"fault{fault}", 3, fault, fault), "The fault is on 08:00:42-08:00:52."
-            )
+            Run(label, _mill(f"fault{fault}", 3, fault, fault), (400, 500))
             for fault, label in {
                 3: "F2-F3 cooling valve sticks open",
                 2: "F4 gap control loop fails",
@@ -92,7 +92,7 @@ DEMOS = {
                 Run(
                     label,
                     _grinding(f"fault{fault}", [400], fault, fault),
-                    f"The fault starts at sample {grinding.FAULT_START}, at 02:25.",
+                    (grinding.FAULT_START, 400),
                 )
                 for fault, label in grinding.FAULTS.items()
             ),
@@ -110,7 +110,7 @@ DEMOS = {
                 Run(
                     f"IDV {fault}: {text}",
                     partial(tennessee_eastman.load, fault),
-                    "The fault starts at 2026-01-12 08:00.",
+                    (tennessee_eastman.FAULT_START, 960),
                 )
                 for fault, text in tennessee_eastman.FAULTS.items()
             ),
@@ -128,7 +128,7 @@ DEMOS = {
             Run(
                 label,
                 _numerical(f"fault{fault}", 400, fault, fault, size),
-                f"The fault starts at row {numerical.FAULT_START}.",
+                (numerical.FAULT_START, 400),
             )
             for fault, size, label in [
                 (3, -2.5, "Step of -2.5 in x1"),
@@ -147,9 +147,12 @@ def install(workspace: Workspace, key: str, number: int, progress: Progress) -> 
 
     def dataset(run: Run) -> str:
         name = f"{run.label} ({demo.title}, simulated)"
-        return workspace.datasets.from_origin(name) or workspace.add_dataset(
-            name, run.load(), about=f"{run.story} {demo.credit}".strip(), origin=name
-        )
+        if existing := workspace.datasets.from_origin(name):
+            return existing
+        data = run.load()
+        faults = periods_of(data.frame.index, [run.fault] if run.fault else [])
+        story = "".join(f"The fault is on from {first} to {last}. " for first, last in faults)
+        return workspace.add_dataset(name, data, story + demo.credit, name, faults)
 
     model = workspace.models.from_origin(key) or workspace.fit_model(
         f"{demo.title} (simulated)", dataset(demo.normal), demo.recipe, progress, origin=key

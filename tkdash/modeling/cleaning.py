@@ -5,20 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from tkdash.analytics import screening
-from tkdash.analytics.arrays import Array
+from tkdash.analytics.arrays import Array, Mask
+
+# Stricter than what is called absurd, as a smaller spike already dulls a tag's chart.
+_SPIKE_SPANS = 5
 
 
-def blank_bad_readings(values: Array, quality_tags: int) -> dict[str, int]:
+def blank_bad_readings(values: Array, quality_tags: int, trusted: Mask) -> dict[str, int]:
     """Set outages, frozen stretches and spikes to NaN, in place, and count them."""
-    outage = screening.outage_rows(list(values.T), len(values))
+    outage = screening.outage_rows(list(values.T), len(values)) & ~trusted
     values[outage] = np.nan
     frozen = spikes = 0
     for position, column in enumerate(values.T):
         # A lab result is held until the next, which is no fault of an instrument.
         if position >= quality_tags:
-            column[stuck := screening.frozen_rows(column)] = np.nan
+            column[stuck := screening.frozen_rows(column) & ~trusted] = np.nan
             frozen += int(stuck.sum())
-        column[absurd := screening.spikes(column)] = np.nan
+        column[absurd := screening.spikes(column, _SPIKE_SPANS) & ~trusted] = np.nan
         spikes += int(absurd.sum())
     return {
         "Rows in which the tags read 0 at once, treated as an outage": int(outage.sum()),

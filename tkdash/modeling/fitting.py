@@ -15,6 +15,8 @@ from tkdash.analytics.settings import Limits, Settings
 from tkdash.errors import InputError
 from tkdash.modeling.lab_results import LabSettings, Length
 from tkdash.modeling.model import Model
+from tkdash.modeling.specification import Specification, specification_limits
+from tkdash.modeling.timeline import Period
 from tkdash.modeling.training_set import training_set, usable_columns
 from tkdash.progress import Progress, silent
 
@@ -34,6 +36,8 @@ def fit(
     similarity_threshold: float | None = None,
     lab_delay: Length | None = None,
     lab_window: Length | None = None,
+    specification: Specification | None = None,
+    trusted: Sequence[Period] = (),
     confidence: float = 0.99,
     limits: Limits = "calibrated",
     progress: Progress = silent,
@@ -58,6 +62,10 @@ def fit(
     lab_delay, lab_window
         How long before its time stamp a quality value was made, and over how long, such
         as "2h". For sparse results the delay is, by default, suggested from the data.
+    specification
+        For quality tags, the lowest and highest allowed value: {"G": (4.7, None)}.
+    trusted
+        Periods whose rows are learned from even where they look like an upset.
     confidence
         The share of normal rows that should stay under a limit.
     limits
@@ -83,13 +91,18 @@ def fit(
         raise InputError("SM-KPCA needs modes. Name a mode tag, or have them found automatically.")
 
     progress(0.0, "Checking the tags")
-    columns = usable_columns(frame, settings, quality, tags, mode)
+    columns = usable_columns(frame, settings, quality, tags, mode, trusted)
     data = training_set(frame, columns, mode, settings, LabSettings(lab_delay, lab_window))
     if chosen.shared and len(data.modes) == 1:
         data.notes.append("There is only one mode, and for one mode SM-KPCA is KPCA.")
         settings = replace(settings, method="kpca", distance_weight=None, similarity_threshold=None)
 
-    detectors, assessments = zip(*train_modes(data.histories, settings, progress), strict=True)
+    allowed = specification_limits(specification or {}, columns.quality, data.modes)
+    trained, assessments = zip(*train_modes(data.histories, settings, progress), strict=True)
+    detectors = [
+        replace(detector, quality=replace(detector.quality, specification=ends))
+        for detector, ends in zip(trained, allowed, strict=True)
+    ]
     locator = fit_locator(data.histories) if data.modes else None
     patience = max(SHORTEST_PATIENCE, 2 * data.longest_change)
     return Model(
@@ -98,9 +111,11 @@ def fit(
         quality=columns.quality,
         modes=data.modes,
         left_out=columns.left_out,
+        suspect=data.suspect,
         notes=data.notes,
+        matches_lab=data.matches_lab,
         step=data.step,
-        monitor=Monitor(list(detectors), locator, patience),
+        monitor=Monitor(detectors, locator, patience),
         assessments=list(assessments),
     )
 

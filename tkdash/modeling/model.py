@@ -17,7 +17,7 @@ from tkdash.analytics.training import Assessment
 from tkdash.modeling import archive
 from tkdash.modeling.modes import Label
 from tkdash.modeling.tags import locate, readings
-from tkdash.modeling.timeline import clock, follows_gap
+from tkdash.modeling.timeline import Period, clock, follows_gap
 
 _PIECE_CELLS = 2**19
 _VERDICTS = pd.CategoricalDtype([verdict.name.lower() for verdict in Verdict])
@@ -35,7 +35,10 @@ class Model(Struct, frozen=True, eq=False):
     modes: list[Label]
     left_out: dict[str, str]
     """Tags that the fit could not use, each with the reason."""
+    suspect: list[Period]
+    """Training stretches that were left out as shutdowns or upsets."""
     notes: list[str]
+    matches_lab: bool
     step: float | None
     monitor: Monitor
     assessments: list[Assessment]
@@ -162,5 +165,7 @@ def _table(model: Model, scored: Scored, placed: Placed, index: pd.Index) -> pd.
         columns["mode_state"] = pd.Categorical.from_codes(placed.state, dtype=_MODE_STATES)
     columns["missing"] = scored.missing
     for position, tag in enumerate(model.quality):
-        columns[f"{tag}_predicted"] = scored.predicted[:, position]
+        predicted, margin = scored.predicted[:, position], scored.margins[:, position]
+        columns[f"{tag}_predicted"] = predicted
+        columns[f"{tag}_low"], columns[f"{tag}_high"] = predicted - margin, predicted + margin
     return pd.DataFrame(columns, index=index, copy=False)

@@ -1,5 +1,7 @@
 """Everything that decides a fit, in a form that can be stored."""
 
+from typing import Any
+
 import pandas as pd
 from msgspec import Struct, structs
 
@@ -16,6 +18,15 @@ from tkdash.progress import Progress, silent
 _MODE_COLUMN = "(mode)"
 
 
+class Limit(Struct, frozen=True):
+    """A quality tag's specification, in one mode or in all."""
+
+    tag: str
+    low: float | None
+    high: float | None
+    mode: str = ""
+
+
 class Recipe(Struct, frozen=True):
     """The rows to learn from, their modes, and the other arguments of `fit`."""
 
@@ -23,6 +34,7 @@ class Recipe(Struct, frozen=True):
     excluded: list[Period] = []
     faults: list[Period] = []
     """Excluded too, and used to judge sensitivity."""
+    trusted: list[Period] = []
     modes: ModeRule | None = None
     method: str | None = None
     quality: list[str] = []
@@ -34,15 +46,24 @@ class Recipe(Struct, frozen=True):
     similarity_threshold: float | None = None
     lab_delay: str | None = None
     lab_window: str | None = None
+    specification: list[Limit] = []
     confidence: float = 0.99
     limits: Limits = "calibrated"
 
     def fit(self, frame: pd.DataFrame, progress: Progress = silent) -> Model:
+        return self.fit_table(*self.training_table(frame), progress)
+
+    def fit_table(self, table: pd.DataFrame, mode: str | None, progress: Progress) -> Model:
         arguments = structs.asdict(self)
-        for own in ("normal", "excluded", "faults", "modes"):
+        for own in ("normal", "excluded", "faults", "modes", "specification"):
             del arguments[own]
-        table, mode = self.training_table(frame)
-        return fit(table, mode=mode, **arguments, progress=progress)
+        limits: dict[str, Any] = {}
+        for limit in self.specification:
+            ends = (limit.low, limit.high)
+            limits[limit.tag] = (
+                {**limits.get(limit.tag, {}), limit.mode: ends} if limit.mode else ends
+            )
+        return fit(table, mode=mode, specification=limits, **arguments, progress=progress)
 
     def rows(self, frame: pd.DataFrame) -> Mask:
         return in_periods(frame.index, self.normal, self.excluded + self.faults)

@@ -1,12 +1,13 @@
 """Where rows lie in time: gaps, and periods."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from tkdash.analytics.arrays import Array, Mask
 from tkdash.errors import InputError
+from tkdash.times import moment_text
 
 Period = tuple[str, str]
 """Its first and last moment, both included: local times, or row numbers without stamps."""
@@ -65,3 +66,11 @@ def parse_moment(index: pd.Index, text: str) -> pd.Timestamp | float:
         form = "a time such as 2026-03-01 14:00" if stamped else "a row number"
         raise InputError(f"Each end of a period must be {form}, not {text!r}.")
     return moment
+
+
+def periods_of(index: pd.Index, spans: Iterable[Sequence[int]]) -> list[Period]:
+    """Stretches of rows, each given by its first row and its end, as periods."""
+    return [
+        (moment_text(index[first], exact=True), moment_text(index[end - 1], exact=True))
+        for first, end in spans
+    ]

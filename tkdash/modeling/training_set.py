@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tkdash.analytics.arrays import Array, Codes, Mask
+from tkdash.analytics.arrays import Array, Codes, Mask, stretches
 from tkdash.analytics.detector import too_many_missing
 from tkdash.analytics.history import History, standardise_history
 from tkdash.analytics.methods import METHODS
 from tkdash.analytics.modes.settling import unsettled_rows
 from tkdash.analytics.scaling import scale_floor
-from tkdash.analytics.screening import is_constant
+from tkdash.analytics.screening import is_constant, upset_rows
 from tkdash.analytics.settings import Settings
 from tkdash.errors import InputError
 from tkdash.modeling.cleaning import blank_bad_readings, unusable_tags
 from tkdash.modeling.lab_results import LabSettings, Matched, match_results
 from tkdash.modeling.modes import AUTOMATIC, Label, automatic_modes, labelled_modes
 from tkdash.modeling.tags import listing, locate, readings
-from tkdash.modeling.timeline import clock, follows_gap, usual_step
+from tkdash.modeling.timeline import Period, clock, follows_gap, in_periods, periods_of, usual_step
 
 FEWEST_ROWS = 30
 
@@ -34,6 +34,7 @@ class Columns:
     measured: Array
     left_out: dict[str, str]
     blanked: dict[str, int]
+    trusted: Mask
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class TrainingSet:
     """One for each mode, or a single one."""
     step: float | None
     longest_change: int
+    suspect: list[Period]
+    matches_lab: bool
     notes: list[str]
 
 
@@ -53,6 +56,7 @@ def usable_columns(
     quality: Sequence[str],
     tags: Sequence[str] | None,
     mode: str | None,
+    trusted: Sequence[Period] = (),
 ) -> Columns:
     _require_rows(len(frame), "rows of normal operation")
     method, columns = METHODS[settings.method], [str(column) for column in frame.columns]
@@ -66,7 +70,10 @@ def usable_columns(
         np.array(readings(frame, positions), order="F"),
     )
 
-    blanked = blank_bad_readings(values, len(outputs)) if settings.limits == "calibrated" else {}
+    kept = ~in_periods(frame.index, [], trusted)
+    blanked = (
+        blank_bad_readings(values, len(outputs), kept) if settings.limits == "calibrated" else {}
+    )
     left_out = unusable_tags(values, names, len(outputs), chosen=tags is not None)
     quality, tags = names[: len(outputs)], names[len(outputs) :]
     if not method.supervised:
@@ -84,7 +91,7 @@ def usable_columns(
             f"Choose more tags or another period.{f' Left out: {why}.' if why else ''}"
         )
     process, measured = values[:, locate(names, tags)], values[:, locate(names, quality)]
-    return Columns(tags, process, quality, measured, left_out, blanked)
+    return Columns(tags, process, quality, measured, left_out, blanked, kept)
 
 
 def training_set(
@@ -112,14 +119,19 @@ def training_set(
     unsettled = np.zeros(len(codes), dtype=bool)
     if len(modes) > 1 and settings.limits == "calibrated":
         unsettled = unsettled_rows(columns.process, codes, restart)
+    upset = np.zeros(len(codes), dtype=bool)
+    for code in range(max(len(modes), 1) if settings.limits == "calibrated" else 0):
+        rows = np.flatnonzero((codes == code) & ~incomplete & ~unsettled)
+        upset[rows] = rows.size and upset_rows(columns.process[rows]) & ~columns.trusted[rows]
     counts = columns.blanked | {
         "Rows left out because most readings are missing": incomplete.sum(),
         "Rows left out because they have no mode": (codes < 0).sum(),
         "Rows left out while the plant changed mode": unsettled.sum(),
+        "Rows left out as a shutdown or an upset": upset.sum(),
     }
     notes = matched.notes + [f"{what}: {count:,}." for what, count in counts.items() if count]
 
-    codes = np.where(incomplete | unsettled, -1, codes)
+    codes = np.where(incomplete | unsettled | upset, -1, codes)
     groups = [np.flatnonzero(codes == code) for code in range(max(len(modes), 1))]
     for code, rows in enumerate(groups):
         _require_variation(columns, rows, modes[code] if modes else None, alone=len(groups) == 1)
@@ -135,9 +147,11 @@ def training_set(
             history.averaged(steady[rows], matched.window)
             for history, rows in zip(histories, groups, strict=True)
         ]
-    edges = np.flatnonzero(np.diff(unsettled, prepend=False, append=False))
-    longest_change = int(np.diff(edges)[::2].max(initial=0))
-    return TrainingSet(columns, modes, histories, step, longest_change, notes)
+    longest_change = int(np.diff(stretches(unsettled)).max(initial=0))
+    suspect = periods_of(frame.index, stretches(upset).tolist())
+    return TrainingSet(
+        columns, modes, histories, step, longest_change, suspect, bool(matched.notes), notes
+    )
 
 
 def _modes(frame: pd.DataFrame, columns: Columns, mode: str | None) -> tuple[Codes, list[Label]]:

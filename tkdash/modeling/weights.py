@@ -18,7 +18,9 @@ def study_weights(model: Model, recipe: Recipe, frame: pd.DataFrame) -> Study:
     if not model.method.shared:
         raise InputError(f"Only SM-KPCA has common subspaces, and this is {model.method.label}.")
     table, mode = recipe.training_table(frame)
-    columns = usable_columns(table, model.settings, recipe.quality, recipe.tags, mode)
+    columns = usable_columns(
+        table, model.settings, recipe.quality, recipe.tags, mode, recipe.trusted
+    )
     histories = training_set(table, columns, mode, model.settings, LabSettings()).histories
     marked = frame[in_periods(frame.index, recipe.faults, [])] if recipe.faults else frame[:0]
     rows, modes = standardised_by_mode(model, marked)

@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tkdash.analytics.arrays import Array, Mask, chunks
+from tkdash.analytics.arrays import Array, Mask, chunks, stretches
 from tkdash.errors import InputError
 from tkdash.modeling.model import Model
+from tkdash.modeling.report_card import LASTING_ROWS
 from tkdash.modeling.tags import locate, readings
 from tkdash.web.figures.axis import TimeAxis, time_axis
-
-LASTING_ROWS = 3
-"""A shorter alarm may well be the 1% of normal rows that pass a limit."""
 
 
 @dataclass(frozen=True)
@@ -37,22 +35,35 @@ class Run:
         return self.alarms[self.alarms[:, 1] - self.alarms[:, 0] >= LASTING_ROWS]
 
     @cached_property
-    def quality(self) -> dict[str, tuple[Array, Array | None]]:
-        """Each quality tag as predicted, and as measured if the data set holds it.
+    def quality(self) -> dict[str, dict[str, Array]]:
+        """Each quality tag's prediction, interval, and any measurements and specification.
 
         Grades differ by far more than quality varies within one, so each mode's mean is taken off.
         """
         model, series = self.model, {}
+        modes = self.scores["mode"].cat.codes if model.modes else np.zeros(self.rows, dtype=int)
         for position, tag in enumerate(model.quality):
-            usual, measured = np.zeros(1), None
-            if len(model.modes) > 1:
-                means = [each.quality_scaling.mean[position] for each in model.monitor.detectors]
-                usual = np.append(means, np.nan)[self.scores["mode"].cat.codes]
+            lines = {name: self.column(f"{tag}_{name}") for name in ("low", "high", "predicted")}
             with suppress(InputError):
-                column = locate(self.frame.columns.tolist(), [tag])
-                measured = readings(self.frame, column)[:, 0] - usual
-            series[tag] = (self.column(f"{tag}_predicted") - usual, measured)
+                lines["measured"] = readings(
+                    self.frame, locate(self.frame.columns.tolist(), [tag])
+                )[:, 0]
+            per_mode = [detector.quality for detector in model.monitor.detectors]
+            for end, name in enumerate(("lowest allowed", "highest allowed")):
+                ends = np.array([each.specification[end, position] for each in per_mode])
+                if np.isfinite(ends).any():
+                    lines[name] = np.where(np.isfinite(ends), ends, np.nan)[modes]
+            if len(per_mode) > 1:
+                usual = np.array([each.scaling.mean[position] for each in per_mode] + [np.nan])[
+                    modes
+                ]
+                lines = {name: values - usual for name, values in lines.items()}
+            series[tag] = lines
         return series
+
+    @cached_property
+    def has_estimates(self) -> bool:
+        return bool(self.scores["missing"].any())
 
     @cached_property
     def ribbon(self) -> Array:
@@ -77,6 +88,11 @@ class Run:
             result.append((statistics, in_mode.to_numpy()))
         return result
 
+    def specification(self, tag: int, row: int) -> Array:
+        """The low and high limit of a quality tag, in that row's mode."""
+        mode = max(self.scores["mode"].cat.codes.iloc[row], 0) if self.model.modes else 0
+        return np.asarray(self.model.monitor.detectors[mode].quality.specification[:, tag])
+
     def row_count(self, text: str | None) -> int:
         """A number of rows from an address; all of them where it names none."""
         return min(max(int(text[:12]), 1), self.rows) if text and text.isdecimal() else self.rows
@@ -87,5 +103,6 @@ class Run:
 
 def score_run(model: Model, frame: pd.DataFrame, units: dict[str, str]) -> Run:
     scores = model.score(frame)
-    edges = np.flatnonzero(np.diff(scores["alarm"].to_numpy(), prepend=False, append=False))
-    return Run(model, frame, scores, units, time_axis(frame.index), edges.reshape(-1, 2))
+    return Run(
+        model, frame, scores, units, time_axis(frame.index), stretches(scores["alarm"].to_numpy())
+    )

@@ -10,11 +10,22 @@ from tkdash.errors import InputError
 from tkdash.web.components import library
 from tkdash.web.components.basics import empty_state, icon
 from tkdash.web.navigation import url
-from tkdash.web.pages import configure, monitor, subspaces, upload
+from tkdash.web.pages import backtest, configure, monitor, subspaces, upload
 from tkdash.web.site import Site
 
-PAGES = {"upload": upload, "configure": configure, "monitor": monitor, "subspaces": subspaces}
-_TITLES = {"upload": "Upload", "configure": "Model configuration", "monitor": "Monitoring"}
+PAGES = {
+    "upload": upload,
+    "configure": configure,
+    "monitor": monitor,
+    "subspaces": subspaces,
+    "backtest": backtest,
+}
+_TITLES = {
+    "upload": "Upload",
+    "configure": "Model configuration",
+    "monitor": "Monitoring",
+    "backtest": "Backtest",
+}
 
 
 def layout() -> Component:

@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 from tkdash.modeling.model import Model
 
-POOR_Q2 = 0.3
-"""Below this, a model's word on quality deserves a warning."""
-
 
 class Term(NamedTuple):
     symbol: str

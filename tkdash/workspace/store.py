@@ -1,6 +1,6 @@
 """A workspace folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
@@ -19,8 +19,9 @@ from tkdash.historian.summary import extent
 from tkdash.modeling.mode_rule import stack
 from tkdash.modeling.model import Model, load
 from tkdash.modeling.recipe import Recipe
-from tkdash.progress import Progress, silent
-from tkdash.times import moment_text
+from tkdash.modeling.report_card import ReportCard, report_card
+from tkdash.modeling.timeline import Period, periods_of
+from tkdash.progress import Progress, part_of, silent
 from tkdash.workspace.database import FORMAT_VERSION, Database
 from tkdash.workspace.remembered import RememberedChoices
 from tkdash.workspace.shelf import Shelf
@@ -30,7 +31,9 @@ class DatasetDetails(Struct, frozen=True):
     extent: str
     tags: list[str]
     report: Report
-    about: str
+    about: str = ""
+    faults: list[Period] = []
+    """Those known to be in it."""
 
 
 class ModelDetails(Struct, frozen=True):
@@ -39,6 +42,7 @@ class ModelDetails(Struct, frozen=True):
     method: str
     tags: list[str]
     units: dict[str, str]
+    card: ReportCard
 
 
 class Workspace:
@@ -57,8 +61,17 @@ class Workspace:
         self._read_frame = lru_cache(maxsize=3)(_read_frame)
         self._read_model = lru_cache(maxsize=8)(load)
 
-    def add_dataset(self, name: str, data: Data, about: str = "", origin: str | None = None) -> str:
-        details = DatasetDetails(extent(data.frame), list(data.frame.columns), data.report, about)
+    def add_dataset(
+        self,
+        name: str,
+        data: Data,
+        about: str = "",
+        origin: str | None = None,
+        faults: Sequence[Period] = (),
+    ) -> str:
+        details = DatasetDetails(
+            extent(data.frame), list(data.frame.columns), data.report, about, list(faults)
+        )
         return self.datasets.add(name, details, partial(_write_frame, data.frame), origin)
 
     def extend_dataset(self, dataset_id: str, extended: Callable[[Data], Data]) -> None:
@@ -67,17 +80,13 @@ class Workspace:
             details, frame = self.datasets.get(dataset_id).details, self.frame(dataset_id)
             data = extended(Data(frame, details.report))
             # A model that learned from "every row" meant the rows that were there.
-            span = (
-                moment_text(frame.index[0], exact=True),
-                moment_text(frame.index[-1], exact=True),
-            )
+            everything = periods_of(frame.index, [(0, len(frame))])
             for model in self.models.all():
                 if model.details.dataset == dataset_id and not model.details.recipe.normal:
-                    recipe = replace(model.details.recipe, normal=[span])
+                    recipe = replace(model.details.recipe, normal=everything)
                     self.models.update(model.id, replace(model.details, recipe=recipe))
-            details = DatasetDetails(
-                extent(data.frame), list(data.frame.columns), data.report, details.about
-            )
+            tags = list(data.frame.columns)
+            details = replace(details, extent=extent(data.frame), tags=tags, report=data.report)
             self.datasets.update(dataset_id, details, partial(_write_frame, data.frame))
 
     def combine(self, dataset_ids: list[str]) -> str:
@@ -98,10 +107,12 @@ class Workspace:
     ) -> str:
         """Fit and keep a model. Without a name, it takes one from its method and data set."""
         dataset = self.datasets.get(dataset_id)
-        model = recipe.fit(self.frame(dataset_id), progress)
-        progress(0.98, "Saving the model")
+        frame = self.frame(dataset_id)
+        model = recipe.fit(frame, part_of(progress, 0, 2))
+        card = report_card(model, recipe, frame, part_of(progress, 1, 2))
+        progress(0.99, "Saving the model")
         label, units = model.method.label, dataset.details.report.units
-        details = ModelDetails(dataset_id, recipe, label, model.tags, units)
+        details = ModelDetails(dataset_id, recipe, label, model.tags, units, card)
         name = name.strip() or f"{label} on {dataset.name}"
         return self.models.add(name, details, model.save, origin)
 

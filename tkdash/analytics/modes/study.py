@@ -123,7 +123,7 @@ class Study:
         held_out = [np.concatenate(blocks) for blocks in normal]
         limits, alarms = formula, formula_alarms
         if self.settings.limits == "calibrated":
-            limits = [float(calibrated_limit(values, confidence)) for values in held_out]
+            limits = [calibrated_limit(values, confidence) for values in held_out]
             alarms = [_calibrated_rate(blocks, confidence) for blocks in normal]
         seen = [[values > limit for values in f] for f, limit in zip(faulty, limits, strict=True)]
         sensitivity = _rate([np.concatenate(block) for block in zip(*seen, strict=True)])

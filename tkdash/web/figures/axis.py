@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from tkdash.analytics.arrays import Array
 from tkdash.modeling.timeline import (
+    Period,
     clock,
     follows_gap,
     local_time,
     parse_moment,
+    periods_of,
     usual_step,
 )
 from tkdash.times import moment_text
@@ -47,6 +49,9 @@ class TimeAxis:
 
     def text(self, row: int) -> str:
         return moment_text(self.index[row]) if self.stamped else f"row {self.index[row]}"
+
+    def period(self, rows: slice) -> Period:
+        return periods_of(self.index, [(rows.start, rows.stop)])[0]
 
     def rows_between(self, first: object, last: object) -> slice:
         """The rows between two positions that Plotly reports; at least two, to draw a line."""

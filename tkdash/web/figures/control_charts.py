@@ -35,6 +35,8 @@ class Chart:
     limits: Array
     active: Mask | None = None
     """For one mode's chart, the rows in that mode. The others are faint, and never marked."""
+    missing: Array | None = None
+    """How many of each row's readings are estimated."""
 
     def styles(self) -> list[Figure]:
         marks = {"hoverinfo": "skip", "mode": "lines"}
@@ -42,6 +44,7 @@ class Chart:
             _hover(self.title) | {"mode": "lines", "line": {"color": LINE, "width": 1.1}},
             marks | {"name": "in another mode", "line": {"color": FAINT, "width": 0.8}},
             marks | {"name": "limit", "line": {"color": LINE, "width": 1, "dash": "dash"}},
+            marks | {"name": "estimated", "line": {"color": ACCENT, "width": 2.5, "dash": "dot"}},
             marks | {"name": "over the limit", "line": {"color": ALARM, "width": 1.6}},
             marks
             | {
@@ -53,7 +56,10 @@ class Chart:
 
     def points(self, axis: TimeAxis, rows: slice, bucket: int, *, continued: bool) -> list[Points]:
         picked, values = axis.line(self.values, rows, bucket)
-        idle = (picked[:0], values[:0])
+        idle = estimated = (picked[:0], values[:0])
+        if self.missing is not None:
+            lacks = self.missing[picked] > 0
+            estimated = (picked, np.where(lacks | np.append(False, lacks[:-1]), values, np.nan))
         if self.active is not None:
             idle = (picked, np.where(self.active[picked], np.nan, values))
             values = np.where(self.active[picked], values, np.nan)
@@ -67,6 +73,7 @@ class Chart:
             (picked, values),
             idle,
             (corners, self.limits[corners]),
+            estimated,
             (picked[over | after_over], np.where(over, values, np.nan)[over | after_over]),
             (picked[over & ~after_over], values[over & ~after_over]),
         ]
@@ -85,39 +92,41 @@ class Chart:
 
 @dataclass(frozen=True)
 class QualityChart:
-    """Predicted quality, and the measurements where there are any."""
+    """Predicted quality with its interval, and any measurements and specification limits."""
 
     title: str
     meaning: str
-    predicted: Array
-    measured: Array | None
+    lines: dict[str, Array]
 
     def styles(self) -> list[Figure]:
-        styles = [_hover("Predicted") | {"mode": "lines", "line": {"color": LINE, "width": 1.1}}]
-        if self.measured is not None:
-            line = {"color": ACCENT, "width": 1.1, "dash": "dot"}
-            marks = {"mode": "markers", "marker": {"color": ACCENT, "size": 5}}
-            # A line needs neighbours, which lab results do not have.
-            sparse = np.isnan(self.measured[:10_000]).mean() > 0.5
-            styles.append(
-                _hover("Measured") | (marks if sparse else {"mode": "lines", "line": line})
-            )
-        return styles
+        def style(name: str, values: Array) -> Figure:
+            line: Figure = {"color": LINE, "width": 1.1}
+            if name in ("low", "high"):
+                return {"name": name, "hoverinfo": "skip", "line": {"color": FAINT, "width": 0.5}}
+            if name == "measured":
+                line = {"color": ACCENT, "width": 1.1, "dash": "dot"}
+                # A line needs neighbours, which lab results do not have.
+                if np.isnan(values[:10_000]).mean() > 0.5:
+                    return _hover(name) | {
+                        "mode": "markers",
+                        "marker": {"color": ACCENT, "size": 5},
+                    }
+            return _hover(name) | {"line": line | ({"dash": "dash"} if "allowed" in name else {})}
+
+        return [{"mode": "lines"} | style(*item) for item in self.lines.items()]
 
     def points(self, axis: TimeAxis, rows: slice, bucket: int, *, continued: bool) -> list[Points]:
-        return [axis.line(values, rows, bucket) for values in self._series]
+        return [axis.line(values, rows, bucket) for values in self.lines.values()]
 
     def scale(self, rows: slice, log: bool) -> Figure:
-        values = np.concatenate([values[rows] for values in self._series])
-        if np.isnan(values).all():
+        # The interval grows without bound far from normal, and would flatten the rest.
+        shown = [values[rows] for name, values in self.lines.items() if name not in ("low", "high")]
+        low = min(np.fmin.reduce(values, initial=np.inf) for values in shown)
+        high = max(np.fmax.reduce(values, initial=-np.inf) for values in shown)
+        if low > high:
             return {"range": [0, 1], "nticks": 4}
-        low, high = float(np.nanmin(values)), float(np.nanmax(values))
-        margin = 0.08 * (high - low) or 1
+        margin = 0.15 * (high - low) or 1
         return {"range": [low - margin, high + margin], "nticks": 4}
-
-    @property
-    def _series(self) -> list[Array]:
-        return [self.predicted] if self.measured is None else [self.predicted, self.measured]
 
 
 Panel = Chart | QualityChart | ModeRibbon

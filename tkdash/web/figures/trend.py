@@ -1,10 +1,20 @@
 """Tags over time, with the periods that a fit learns from."""
 
+from collections.abc import Sequence
+
 from tkdash.analytics.arrays import Array
-from tkdash.modeling.recipe import Recipe
+from tkdash.modeling.timeline import Period
 from tkdash.web.figures.axis import TimeAxis, bucket_size
 from tkdash.web.figures.mode_ribbon import ModeRibbon
 from tkdash.web.figures.style import LINE, Figure, base_layout, plain, stacked_axes, y_name
+
+_SHADES = {
+    "Normal": ("rgba(47,127,209,0.16)", "top center"),
+    "Excluded": ("rgba(224,140,20,0.28)", "middle center"),
+    "Suspect": ("rgba(224,140,20,0.28)", "middle center"),
+    "Trusted": ("rgba(47,127,209,0.22)", "middle center"),
+    "Fault": ("rgba(224,53,43,0.14)", "top center"),
+}
 
 
 def trend(
@@ -57,12 +67,8 @@ def trend(
     return {"data": traces, "layout": layout}
 
 
-def period_shapes(recipe: Recipe) -> list[Figure]:
-    kinds = (
-        (recipe.normal, "Normal", "rgba(47,127,209,0.16)", "top center"),
-        (recipe.excluded, "Excluded", "rgba(224,140,20,0.28)", "middle center"),
-        (recipe.faults, "Fault", "rgba(224,53,43,0.18)", "top center"),
-    )
+def period_shapes(**periods: Sequence[Period]) -> list[Figure]:
+    """Shaded periods, under the names of their kinds."""
     return [
         {
             "type": "rect",
@@ -76,6 +82,7 @@ def period_shapes(recipe: Recipe) -> list[Figure]:
             "layer": "below",
             "label": {"text": label, "textposition": position},
         }
-        for periods, label, color, position in kinds
-        for first, last in periods
+        for label, spans in periods.items()
+        for color, position in [_SHADES[label]]
+        for first, last in spans
     ]

@@ -1,18 +1,29 @@
 """Model configuration: choose tags and normal periods, fit, and judge the result."""
 
+from contextlib import suppress
 from typing import Any
 
 from dash import Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
+from tkdash.errors import InputError
 from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.recipe import Recipe
-from tkdash.progress import Progress
 from tkdash.web.components.basics import card, empty_state, heading
 from tkdash.web.components.job_panel import job_panel
 from tkdash.web.components.library import item_list
 from tkdash.web.navigation import go, url
-from tkdash.web.pages.configure import draft, form, modes, periods, result, training_view
+from tkdash.web.pages.configure import (
+    draft,
+    form,
+    modes,
+    periods,
+    report,
+    result,
+    specification,
+    training_view,
+)
+from tkdash.web.pages.configure.fitting import start_fit
 from tkdash.web.site import Query, Site
 
 
@@ -20,6 +31,7 @@ def layout(site: Site, query: Query) -> Component:
     workspace = site.workspace
     datasets = {item.id: item for item in workspace.datasets.all()}
     dataset_id, recipe, name = query.get("data") or next(iter(datasets), ""), Recipe(), ""
+    suspect = []
     if "mode" in query:
         recipe = Recipe(modes=ModeRule("tag", query["mode"]))
     top = [
@@ -32,6 +44,8 @@ def layout(site: Site, query: Query) -> Component:
         item = workspace.models.get(query["model"])
         dataset_id, recipe = item.details.dataset, item.details.recipe
         top = [result.layout(site, item, query.get("data"))]
+        with suppress(InputError):  # the result names the problem
+            suspect = workspace.model(item.id).suspect
     elif not datasets:
         top = [empty_state("No data yet", "A model learns from an export.", "Upload one", "/")]
     else:
@@ -48,7 +62,7 @@ def layout(site: Site, query: Query) -> Component:
     return html.Div([
         *top,
         html.Div(
-            [settings, html.Div([training_view.layout(frame, recipe), _models(site)])],
+            [settings, html.Div([training_view.layout(frame, recipe, suspect), _models(site)])],
             id="draft",
             className="columns narrow-first",
         ),
@@ -57,7 +71,7 @@ def layout(site: Site, query: Query) -> Component:
 
 
 def register(app: Dash, site: Site) -> None:
-    for part in (periods, modes, training_view):
+    for part in (periods, modes, training_view, specification, report):
         part.register(app, site)
 
     @app.callback(Input("fit-dataset", "value"), State("dataset", "data"))
@@ -72,14 +86,8 @@ def register(app: Dash, site: Site) -> None:
     def fit(clicks: int | None, rows: dict[str, Any], values: dict[str, Any]) -> None:
         if not clicks:
             return
-        dataset, name = rows["dataset"], values["name"] or ""
         recipe = form.recipe(draft.recipe(rows), values)
-
-        def work(progress: Progress) -> str:
-            return url("configure", model=site.workspace.fit_model(name, dataset, recipe, progress))
-
-        job = site.jobs.start("Fitting the model", work, (recipe, name))
-        go(url("configure", data=dataset, job=job.id))
+        start_fit(site, rows["dataset"], recipe, values["name"] or "")
 
 
 def _models(site: Site) -> Component | None:

@@ -21,14 +21,13 @@ def controls(dependency: type[Input | State], *, with_names: bool = True) -> dic
 
 def recipe(values: dict[str, Any]) -> Recipe:
     marked = periods.marked(values["periods"])
-    normal, excluded, faults = (
-        [row for row in marked if row.kind == kind] for kind in ("normal", "excluded", "faults")
-    )
+    kinds: dict[str, Any] = {
+        kind: [row.period for row in marked if row.kind == kind] for kind in periods.KINDS
+    }
+    normal = [row for row in marked if row.kind == "normal"]
     named = [(row.mode or f"Mode {number}", row.period) for number, row in enumerate(normal, 1)]
     return Recipe(
-        normal=[row.period for row in normal],
-        excluded=[row.period for row in excluded],
-        faults=[row.period for row in faults],
+        **kinds,
         modes=modes.rule(values["source"], named, values["names"]),
         quality=values["quality"] or [],
         tags=values["tags"] or None,

@@ -12,7 +12,7 @@ from tkdash.analytics.methods import METHODS
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
 from tkdash.web.components.basics import card, field, item_options
-from tkdash.web.pages.configure import modes
+from tkdash.web.pages.configure import modes, specification
 from tkdash.workspace.shelf import LONGEST_NAME, Item
 from tkdash.workspace.store import DatasetDetails
 
@@ -76,6 +76,7 @@ def layout(
             dbc.Select(methods, recipe.method or "auto", id="fit-method"),
             "T-KPLS with quality, else SM-KPCA with modes, else KPCA.",
         ),
+        specification.layout(recipe.specification),
         _lab_settings(recipe),
         _expert_settings(recipe),
         field(
@@ -86,9 +87,11 @@ def layout(
     )
 
 
-def values() -> dict[str, State]:
+def values() -> dict[str, Any]:
     names = ("method", "limits", "name", *_NUMBERS, *_LAB)
-    return {name: State(f"fit-{name}", "value") for name in names}
+    return {name: State(f"fit-{name}", "value") for name in names} | {
+        "specification": specification.values()
+    }
 
 
 def recipe(draft: Recipe, values: dict[str, Any]) -> Recipe:
@@ -101,6 +104,7 @@ def recipe(draft: Recipe, values: dict[str, Any]) -> Recipe:
         method=None if values["method"] == "auto" else values["method"],
         confidence=(percent or 99) / 100,
         limits=values["limits"],
+        specification=specification.chosen(values["specification"]),
         **numbers,
         **{name: (values[name] or "").strip() or None for name in _LAB},
     )

@@ -103,6 +103,11 @@ def editors(counts: dict[str, int], renamed: dict[str, str]) -> list[Component]:
     return [title, *(editor(code, *mode) for code, mode in enumerate(counts.items()))]
 
 
+def in_use(typed: dict[str, Any]) -> list[str]:
+    renamed = _renamed(typed)
+    return list(dict.fromkeys(filter(None, (renamed.get(name, name) for name in typed["found"]))))
+
+
 def register(app: Dash, site: Site) -> None:
     @app.callback(Output("draft", "data-modes"), Input("mode-source", "value"))
     def reveal(chosen: str) -> str:

@@ -9,12 +9,11 @@ from dash.development.base_component import Component
 
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.timeline import Period
-from tkdash.times import moment_text
 from tkdash.web.components.basics import icon
 from tkdash.web.figures.axis import time_axis
 from tkdash.web.site import Site
 
-_KINDS = {"normal": "Normal", "excluded": "Excluded", "faults": "Fault"}
+KINDS = {"normal": "Normal", "excluded": "Excluded", "faults": "Fault", "trusted": "Trusted"}
 
 
 class Marked(NamedTuple):
@@ -41,13 +40,13 @@ def of_recipe(recipe: Recipe) -> list[Marked]:
     modes = {period: name for name, period in recipe.modes.periods} if recipe.modes else {}
     return [
         Marked(kind, first, last, modes.get((first, last), ""))
-        for kind in _KINDS
+        for kind in KINDS
         for first, last in getattr(recipe, kind)
     ]
 
 
 def editors(periods: Sequence[Marked]) -> list[Component]:
-    kinds: Any = [{"label": label, "value": kind} for kind, label in _KINDS.items()]
+    kinds: Any = [{"label": label, "value": kind} for kind, label in KINDS.items()]
 
     def editor(number: int, period: Marked) -> Component:
         def identity(part: str) -> dict[str, Any]:
@@ -96,9 +95,7 @@ def register(app: Dash, site: Site) -> None:
             return editors([row for row, gone in zip(periods, remove, strict=True) if not gone])
         else:
             return no_update
-        first, last = (
-            moment_text(axis.index[at], exact=True) for at in (span.start, span.stop - 1)
-        )
-        kind = tool if tool in _KINDS else "normal"
+        first, last = axis.period(span)
+        kind = tool if tool in KINDS else "normal"
         mode = f"Mode {1 + sum(period.kind == kind for period in periods)}"
         return editors([*periods, Marked(kind, first, last, mode if kind == "normal" else "")])

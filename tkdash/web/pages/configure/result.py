@@ -9,8 +9,9 @@ from tkdash.modeling.model import Model
 from tkdash.web.components.basics import card, graph, heading, link_button, notice, with_unit
 from tkdash.web.figures.assessment import predicted_against_measured
 from tkdash.web.navigation import url
+from tkdash.web.pages.configure import report
 from tkdash.web.site import Site
-from tkdash.web.vocabulary import POOR_Q2, statistics
+from tkdash.web.vocabulary import statistics
 from tkdash.workspace.shelf import Item
 from tkdash.workspace.store import ModelDetails
 
@@ -27,20 +28,19 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
             0, link_button("Subspaces and weights", url("subspaces", **address), primary=False)
         )
     limits = f"{100 * model.settings.confidence:g}% {model.settings.limits} limits"
-    tiles = [*_predictions(model, item.details.units), _variance(model), _left_out(model)]
+    report_card, units = item.details.card, item.details.units
+    tiles = [
+        report.false_alarms(report_card),
+        *_predictions(model, units),
+        _variance(model),
+        report.shifts(report_card, units),
+        _left_out(model),
+        report.suspect_stretches(model, item.id),
+    ]
     return html.Div([
-        heading(_judgement(model), f"{item.name}: {model.summary}, with {limits}.", *actions),
+        heading(report_card.headline, f"{item.name}: {model.summary}, with {limits}.", *actions),
         html.Div(tiles, className="tiles"),
     ])  # fmt: skip
-
-
-def _judgement(model: Model) -> str:
-    if not model.quality:
-        return f"Ready to watch the process{' in each of its modes' * (len(model.modes) > 1)}"
-    tag, q2 = min(model.q2.items(), key=lambda item: item[1])
-    if q2 < POOR_Q2:
-        return f"Ready to watch the process, but it predicts {tag} poorly"
-    return f"Ready. It predicts {min(q2, 0.999):.1%} of the variation in {tag}"
 
 
 def _predictions(model: Model, units: dict[str, str]) -> list[Component]:

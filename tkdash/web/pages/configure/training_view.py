@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
+from tkdash.modeling.timeline import Period
 from tkdash.web.components.basics import card, graph, with_unit
 from tkdash.web.figures.axis import time_axis, zoomed_range
 from tkdash.web.figures.mode_ribbon import ModeRibbon, mode_colors
@@ -31,7 +32,7 @@ _TOOLS: Any = [
 _MOST_TRENDS = 6
 
 
-def layout(frame: pd.DataFrame, recipe: Recipe) -> Component:
+def layout(frame: pd.DataFrame, recipe: Recipe, suspect: list[Period]) -> Component:
     tags = list(frame.select_dtypes("number").columns)
     tools = dbc.RadioItems(
         _TOOLS,
@@ -51,6 +52,7 @@ def layout(frame: pd.DataFrame, recipe: Recipe) -> Component:
         html.Div(id="modes"),
         html.Div([html.Span(id="period-summary", role="status"), add], className="toolbar"),
         dcc.Store(id="trend-zoom"),
+        dcc.Store(id="suspect", data=suspect[:100]),
         dcc.Store(id="first-names", data=recipe.modes.names if recipe.modes else {}),
     )
 
@@ -95,13 +97,18 @@ def register(app: Dash, site: Site) -> None:
             "zoom": Input("trend-zoom", "data"),
             "values": draft.controls(Input),
         },
+        state={"suspect": State("suspect", "data")},
     )
-    def draw(tags: list[str] | None, tool: str, zoom: Any, values: dict[str, Any]) -> Any:
+    def draw(
+        tags: list[str] | None, tool: str, zoom: Any, values: dict[str, Any], suspect: Any
+    ) -> Any:
         frame = site.workspace.frame(values["dataset"])
         ribbon, shapes, summary = None, [], None
         try:
             recipe = draft.recipe(values)
-            rows, shapes = recipe.rows(frame), period_shapes(recipe)
+            rows = recipe.rows(frame)
+            marked = {"Normal": recipe.normal, "Excluded": recipe.excluded, "Fault": recipe.faults}
+            shapes = period_shapes(**marked, Trusted=recipe.trusted, Suspect=suspect)
             if recipe.modes and (found := found_modes(values["dataset"], recipe)) is not None:
                 ribbon = _ribbon(found, recipe.modes.names, rows)
                 rows[rows] = recipe.modes.named(found).notna()

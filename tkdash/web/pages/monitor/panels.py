@@ -13,7 +13,12 @@ from tkdash.web.vocabulary import statistics
 def panels(run: Run) -> list[Panel]:
     model, meaning = run.model, "All the evidence in one. Above 1 is an alarm."
     charts: list[Panel] = [_ribbon(run)] if len(model.modes) > 1 else []
-    charts.append(Chart("Health index", meaning, run.column("health"), _level(run, 1)))
+    missing = run.column("missing") if run.has_estimates else None
+    if missing is not None:
+        meaning = "Above 1 is an alarm. Blue dots: a reading is estimated."
+    charts.append(
+        Chart("Health index", meaning, run.column("health"), _level(run, 1), None, missing)
+    )
     terms = list(statistics(model).items())
     # SM-KPCA shows the common chart once, and then each mode's specific charts.
     for name, term in terms[:1] if model.method.shared else terms:
@@ -26,10 +31,10 @@ def panels(run: Run) -> list[Panel]:
             charts.append(
                 Chart(title, term.meaning, values[:, at], _level(run, limits[at]), active)
             )
-    for tag, (predicted, measured) in run.quality.items():
-        meaning = "Predicted" if measured is None else "Predicted (solid) and measured"
+    for tag, lines in run.quality.items():
+        meaning = "Predicted" + ", measured (blue)" * ("measured" in lines)
         meaning += ", less the mode's mean." if len(model.modes) > 1 else "."
-        charts.append(QualityChart(with_unit(tag, run.units), meaning, predicted, measured))
+        charts.append(QualityChart(with_unit(tag, run.units), meaning, lines))
     return charts
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tkdash.web.run import LASTING_ROWS, Run
-from tkdash.web.vocabulary import POOR_Q2, statistics
+from tkdash.modeling.report_card import LASTING_ROWS, POOR_Q2
+from tkdash.web.run import Run
+from tkdash.web.vocabulary import statistics
 
 _RECENT_ROWS = 10
 _WARM_UP_ROWS = 40
@@ -48,8 +49,11 @@ def status_at(run: Run, row: int) -> Status:
             sentences.append(f"Look also at {' and '.join(others)}.")
         if row - start + 1 < LASTING_ROWS:
             sentences.append("So far it is brief enough to be chance.")
+    sentences.insert(int(verdict != "normal"), _prediction(run, row) * (verdict != "unknown"))
     if missing:
-        sentences.append(f"Missing readings, estimated from the others: {missing} of {tags}.")
+        absent = np.isnan(run.model.readings(run.frame.iloc[[row]])[0])
+        more = f" and {missing - 1} more" if missing > 1 else ""
+        sentences.append(f"Missing, and estimated: {run.model.tags[absent.argmax()]}{more}.")
     return Status(verdict, headline, " ".join(filter(None, [*sentences, _so_far(run, row)])))
 
 
@@ -75,6 +79,21 @@ def _on_quality(run: Run, verdict: str, alarm: slice) -> str:
     return "No sign that quality suffers."
 
 
+def _prediction(run: Run, row: int) -> str:
+    parts = []
+    for position, tag in enumerate(run.model.quality[:2]):
+        predicted, high = (run.column(f"{tag}_{name}")[row] for name in ("predicted", "high"))
+        digits = max(1 - int(np.floor(np.log10(high - predicted or 1))), 0)
+        text = (
+            f"{tag} {predicted:.{digits}f} ± {high - predicted:.{digits}f} {run.units.get(tag, '')}"
+        )
+        lowest, highest = run.specification(position, row)
+        parts.append(
+            text.strip() + ", outside its specification" * (not lowest <= predicted <= highest)
+        )
+    return f"Predicted: {'; '.join(parts)}." if parts else ""
+
+
 def _charts_over(run: Run, row: int) -> str:
     over = [
         term.symbol
@@ -86,4 +105,4 @@ def _charts_over(run: Run, row: int) -> str:
 
 def _so_far(run: Run, row: int) -> str:
     in_alarm = int(np.diff(np.minimum(run.alarms, row + 1), axis=1).sum())
-    return f"{in_alarm:,} of {row + 1:,} rows so far are in alarm."
+    return f"{in_alarm:,} of {row + 1:,} rows in alarm so far."

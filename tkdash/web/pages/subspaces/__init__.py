@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from tkdash.analytics.modes.study import best_trial
 from tkdash.errors import InputError
-from tkdash.progress import Progress
 from tkdash.web.components.basics import card, graph, heading, link_button, notice, slider
 from tkdash.web.figures.subspaces import Scene, driving_tags, subspace_view
 from tkdash.web.figures.weight_curve import weight_curve
-from tkdash.web.navigation import go, url
+from tkdash.web.navigation import url
+from tkdash.web.pages.configure.fitting import start_fit
 from tkdash.web.pages.subspaces import rates
 from tkdash.web.site import Query, Site
 
@@ -142,13 +142,7 @@ def register(app: Dash, site: Site) -> None:
     def save(_: int, mu: float, epsilon: float, automatic: bool, subject: list[str]) -> None:
         item, threshold = site.workspace.models.get(subject[0]), None if automatic else epsilon
         recipe = replace(item.details.recipe, distance_weight=mu, similarity_threshold=threshold)
-        name, dataset = f"{item.name.split(', μ = ')[0]}, μ = {mu:g}", item.details.dataset
-
-        def work(progress: Progress) -> str:
-            return url("configure", model=site.workspace.fit_model(name, dataset, recipe, progress))
-
-        job = site.jobs.start("Saving the model", work, (recipe, name))
-        go(url("configure", data=dataset, job=job.id))
+        start_fit(site, item.details.dataset, recipe, f"{item.name.split(', μ = ')[0]}, μ = {mu:g}")
 
 
 def _sliders(mu: float, epsilon: float | None) -> list[Component]:

@@ -1,0 +1,100 @@
+"""What tells an engineer how far to trust a model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tkdash
+from tkdash.demos import finishing_mill
+from tkdash.demos.noise import wander
+from tkdash.modeling.backtest import faulty_rows, judge
+from tkdash.modeling.recipe import Limit, Recipe
+from tkdash.modeling.report_card import report_card
+
+
+@pytest.fixture
+def plant():
+    random = np.random.default_rng(0)
+    causes = np.column_stack([wander(random, 6000, 1, 3) for _ in range(3)])
+    values = 50 + causes @ random.normal(size=(3, 8)) + 0.2 * random.normal(size=(6000, 8))
+    frame = pd.DataFrame(values, pd.date_range("2026-03-01", periods=6000, freq="min"))
+    return frame.add_prefix("t").assign(y=causes[:, 0] + 0.3 * random.normal(size=6000))
+
+
+def test_the_interval_holds_the_measurement_and_widens_far_out(plant):
+    model = tkdash.fit(plant[:2000], quality=["y"])
+    scores, far = model.score(plant[2000:]), model.score(plant[2000:].assign(t0=80))
+    assert 0.98 < plant["y"][2000:].between(scores["y_low"], scores["y_high"]).mean() < 0.998
+    assert (far["y_high"] - far["y_low"]).min() > 5 * (scores["y_high"] - scores["y_low"]).median()
+
+
+def test_a_prediction_outside_the_specification_puts_quality_at_risk(plant):
+    scores = tkdash.fit(plant[:1000], "tpls", ["y"], specification={"y": (None, 1.5)}).score(plant)
+    outside = scores["y_predicted"] > 1.5
+    assert outside.mean() > 0.03
+    assert (scores["verdict"][outside] == "quality").all()
+    assert scores["alarm"][outside].all()
+    assert scores["alarm"][~outside].mean() < 0.03
+    for wrong, cause in (({"t0": (1, 2)}, "no quality tag"), ({"y": (2, 1)}, "below the high")):
+        with pytest.raises(tkdash.InputError, match=cause):
+            tkdash.fit(plant[:100], "pls", ["y"], specification=wrong)
+
+
+def test_each_grade_has_its_own_specification():
+    frame, thickness = finishing_mill.simulate(4, seed=0), finishing_mill.QUALITY
+    limits = [Limit(thickness, 3.9, 4.0, "3.95 mm"), Limit(thickness, 2.8, None, "2.70 mm")]
+    recipe = Recipe(method="pls", quality=[thickness], specification=limits)
+    scores = recipe.fit_table(frame, finishing_mill.GRADE, lambda *_: None).score(frame)
+    assert scores.groupby("mode")["alarm"].mean().round(1).to_dict() == {"2.70 mm": 1, "3.95 mm": 0}
+
+
+def test_a_shutdown_is_left_out_shown_and_can_be_put_back(plant):
+    stopped = plant[:1500].copy()
+    stopped.iloc[600:700] *= 0.3
+    model = tkdash.fit(stopped, "pca")
+    assert model.suspect == [("2026-03-01 10:00", "2026-03-01 11:39")]
+    assert model.score(plant[2000:].assign(t1=plant["t1"] + 1.5))["alarm"].mean() > 0.9
+    restored = tkdash.fit(stopped, "pca", trusted=model.suspect)
+    assert (restored.suspect, restored.rows) == ([], 1500)
+
+
+def test_the_report_card_passes_a_steady_plant_and_its_shifts_are_seen(plant):
+    recipe, training, later = Recipe(quality=["y"]), plant[:3000], plant[3000:]
+    model = recipe.fit(training)
+    card = report_card(model, recipe, training)
+    assert (card.grade, card.advice, card.later_rows) == ("fit", [], 1500)
+    assert card.false_alarms == pytest.approx(model.score(later)["alarm"].mean(), abs=0.01)
+    assert card.later_q2["y"] == pytest.approx(model.q2["y"], abs=0.03)
+    for tag, (shift, _) in card.shifts.items():
+        seen = [
+            model.score(later.assign(**{tag: later[tag] + size}))["alarm"].mean()
+            for size in (shift / 4, 1.5 * shift)
+        ]
+        assert seen[0] < 0.5 < 0.75 < seen[1]
+
+
+def test_the_report_card_fails_a_plant_that_moved_and_says_what_to_change(plant):
+    moved = plant[:3000].assign(
+        t5=plant["t5"][:3000] + 3 * (np.arange(3000) > 2000), y=plant["y"][3000:].to_numpy()
+    )
+    recipe = Recipe(quality=["y"], method="tpls")
+    card = report_card(recipe.fit(moved), recipe, moved)
+    assert card.headline.startswith("Not fit for use yet")
+    assert "above all in t5." in card.advice[0]
+    assert "y is predicted poorly" in card.advice[1]
+    short = report_card(recipe.fit(plant[:40]), recipe, plant[:40])
+    assert (short.grade, short.false_alarms) == ("care", None)
+
+
+def test_a_backtest_counts_detection_false_alarms_and_delay():
+    index = pd.date_range("2026-03-01", periods=100, freq="min")
+    frame = pd.DataFrame({"label": ["Normal"] * 80 + ["Leak"] * 20}, index)
+    scores = pd.DataFrame({"health": 0.5, "alarm": False}, index)
+    scores.iloc[[5, 20, *range(24, 40), 85], 1] = True
+    faulty = faulty_rows(frame, [("2026-03-01 00:20", "2026-03-01 00:39")], "label")
+    assert judge(scores, faulty) == {
+        "Faulty rows detected": "45.0%",
+        "False alarms": "1.7%",
+        "Faults found": "1 of 2",
+        "Median delay": "4min",
+    }

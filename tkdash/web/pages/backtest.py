@@ -1,0 +1,192 @@
+"""Backtest: models side by side on data with marked faults. The address holds the whole view."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+import numpy as np
+from dash import ALL, Dash, Input, State, ctx, dcc, html
+from dash.development.base_component import Component
+
+from tkdash.analytics.arrays import Mask, stretches
+from tkdash.errors import InputError
+from tkdash.modeling.backtest import faulty_rows, judge
+from tkdash.modeling.timeline import Period, in_periods
+from tkdash.web.components.basics import (
+    card,
+    empty_state,
+    field,
+    graph,
+    heading,
+    icon,
+    item_options,
+    notice,
+)
+from tkdash.web.figures import control_charts
+from tkdash.web.figures.axis import bucket_size, time_axis
+from tkdash.web.figures.trend import period_shapes
+from tkdash.web.navigation import go, url
+from tkdash.web.run import Run
+from tkdash.web.site import Query, Site
+
+_NOTHING = "-"
+_USUAL_MODELS = 4
+_MOST_SHADED = 200
+
+
+def layout(site: Site, query: Query) -> Component:
+    workspace = site.workspace
+    models, datasets = workspace.models.all(), workspace.datasets.all()
+    if not (models and datasets):
+        return empty_state(
+            "Nothing to compare yet", "A backtest needs data and a model.", "Start", "/"
+        )
+    dataset = workspace.datasets.get(query.get("data", datasets[0].id))
+    frame = workspace.frame(dataset.id)
+    chosen = [item for item in models if set(item.details.tags) <= set(frame.columns)][
+        :_USUAL_MODELS
+    ]
+    if "models" in query:
+        chosen = [item for item in models if item.id in query["models"].split(",")]
+    periods = _periods(query["faults"]) if "faults" in query else dataset.details.faults
+
+    runs, rows, problems, faulty = {}, [], [], np.zeros(len(frame), dtype=bool)
+    try:
+        faulty = faulty_rows(frame, periods, query.get("label"))
+    except InputError as error:
+        problems.append(str(error))
+    for item in chosen:
+        try:
+            run = runs[item.id] = site.run(item.id, dataset.id)
+        except InputError as error:
+            problems.append(f"{item.name}: {error}")
+            continue
+        learned = item.details.dataset == dataset.id and item.details.recipe.rows(frame)
+        rows.append({"Model": item.name, **judge(run.scores, faulty, np.logical_not(learned))})
+
+    label = dcc.Dropdown(
+        list(frame.columns), query.get("label"), id="backtest-label", placeholder="None"
+    )
+    ids = [item.id for item in chosen]
+    settings = card(
+        "What to compare",
+        field("Data set", dbc.Select(item_options(datasets), dataset.id, id="backtest-data")),
+        field("Models", dcc.Dropdown(item_options(models), ids, multi=True, id="backtest-models")),
+        field("A tag that marks faults", label, "Anything but 0, empty or “normal” is a fault."),
+        *_fault_list(periods),
+    )
+    names = {item.id: item.name for item in chosen}
+    results = (
+        [_table(rows), _charts(runs, names, faulty)]
+        if rows
+        else [notice("Choose a model that has this data set's tags.")]
+    )
+    title = "Which model sees these faults best?" if faulty.any() else "Mark the known faults"
+    detail = (
+        "Drag across a chart to mark a fault. Rows that a model learned from are no test of it."
+    )
+    view = {"data": dataset.id, "models": ids, "faults": periods, "label": query.get("label")}
+    return html.Div([
+        heading(title, detail),
+        *(notice(problem, problem=True) for problem in problems),
+        html.Div([settings, html.Div(results)], className="columns narrow-first"),
+        dcc.Store(id="backtest", data=view),
+    ])  # fmt: skip
+
+
+def register(app: Dash, site: Site) -> None:
+    def show(view: dict[str, Any], **changes: Any) -> None:
+        view |= changes
+        faults = ",".join("~".join(period) for period in view["faults"]) or _NOTHING
+        models = ",".join(view["models"]) or _NOTHING
+        go(
+            url("backtest", data=view["data"], models=models, faults=faults, label=view["label"]),
+            replace=True,
+        )
+
+    def on(*inputs: Input | State) -> Any:
+        return app.callback(*inputs, State("backtest", "data"), prevent_initial_call=True)
+
+    def switch(dataset: str, _: Any) -> None:
+        go(url("backtest", data=dataset))
+
+    def choose(models: list[str] | None, label: str | None, view: dict[str, Any]) -> None:
+        show(view, models=models or [], label=label)
+
+    def brush(selected: Any, view: dict[str, Any]) -> None:
+        if selected and "range" in selected:
+            axis = time_axis(site.workspace.frame(view["data"]).index)
+            show(
+                view,
+                faults=[*view["faults"], axis.period(axis.rows_between(*selected["range"]["x"]))],
+            )
+
+    def add(_: int, first: str | None, last: str | None, view: dict[str, Any]) -> None:
+        period = ((first or "").strip(), (last or "").strip())
+        in_periods(site.workspace.frame(view["data"]).index, [period], [])
+        show(view, faults=[*view["faults"], period])
+
+    def remove(clicks: list[int | None], view: dict[str, Any]) -> None:
+        if any(clicks):
+            button: Any = ctx.triggered_id
+            show(view, faults=[p for n, p in enumerate(view["faults"]) if n != button["fault"]])
+
+    on(Input("backtest-data", "value"))(switch)
+    on(Input("backtest-models", "value"), Input("backtest-label", "value"))(choose)
+    on(Input("backtest-charts", "selectedData"))(brush)
+    on(Input("fault-add", "n_clicks"), State("fault-first", "value"), State("fault-last", "value"))(
+        add
+    )
+    on(Input({"fault": ALL}, "n_clicks"))(remove)
+
+
+def _periods(text: str) -> list[Period]:
+    return [
+        (part.partition("~")[0], part.partition("~")[2]) for part in text.split(",") if "~" in part
+    ]
+
+
+def _fault_list(periods: list[Period]) -> list[Component]:
+    rows = [
+        html.Li([
+            html.Div(f"{first} to {last}"),
+            html.Button(icon("x-lg"), id={"fault": number}, title="Remove", className="quiet"),
+        ])
+        for number, (first, last) in enumerate(periods)
+    ]  # fmt: skip
+    return [
+        html.Ul(rows, className="library"),
+        field("A fault from", dbc.Input(id="fault-first", size="sm")),
+        field("Until", dbc.Input(id="fault-last", size="sm")),
+        dbc.Button("Add the fault", id="fault-add", color="secondary", size="sm"),
+    ]
+
+
+def _table(rows: list[dict[str, str]]) -> Component:
+    head = html.Thead(html.Tr([html.Th(name) for name in rows[0]]))
+    body = html.Tbody([html.Tr([html.Td(cell) for cell in row.values()]) for row in rows])
+    return card("Results", html.Table([head, body], className="table results"))
+
+
+def _charts(runs: dict[str, Run], names: dict[str, str], faulty: Mask) -> Component:
+    axis, count = next(iter(runs.values())).axis, len(faulty)
+    charts: list[control_charts.Panel] = [
+        control_charts.Chart(names[key], "", run.column("health"), np.broadcast_to(1.0, count))
+        for key, run in runs.items()
+    ]
+    view = control_charts.Viewport(slice(0, count), count - 1, bucket_size(count), log=True)
+    figure = control_charts.draw(axis, charts, view)
+    shaded = [axis.period(slice(*span)) for span in stretches(faulty)[:_MOST_SHADED].tolist()]
+    figure["layout"] |= {
+        "shapes": period_shapes(Fault=shaded),
+        "dragmode": "select",
+        "selectdirection": "h",
+    }
+    labels = [html.Div([html.H2(chart.title), html.Small("Health index")]) for chart in charts]
+    return html.Div(
+        [
+            html.Div([*labels, html.Small(className="key")], className="chart-labels"),
+            graph("backtest-charts", figure, height="100%"),
+        ],
+        className="panel charts",
+        style={"height": f"{130 * len(charts) + 60}px"},
+    )

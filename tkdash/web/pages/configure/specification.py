@@ -1,0 +1,83 @@
+"""Specification limits: a pair of boxes for each quality tag, in each mode."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import ALL, Dash, Input, Output, State, dcc, html
+from dash.development.base_component import Component
+
+from tkdash.errors import InputError
+from tkdash.modeling.recipe import Limit
+from tkdash.web.pages.configure import modes
+from tkdash.web.site import Site
+
+
+def layout(limits: list[Limit]) -> Component:
+    typed = [[limit.tag, limit.mode, _text(limit.low), _text(limit.high)] for limit in limits]
+    parts = [
+        html.Summary("Specification limits"),
+        html.Div(id="specification"),
+        html.Small("Quality is at risk when its prediction leaves them."),
+        dcc.Store(id="specification-rows", data=typed),
+    ]
+    return html.Details(parts, open=bool(limits))
+
+
+def values() -> dict[str, State]:
+    boxes = {end: State({"limit": ALL, "end": end}, "value") for end in ("low", "high")}
+    return boxes | {"rows": State("specification-rows", "data")}
+
+
+def chosen(typed: dict[str, Any]) -> list[Limit]:
+    return [
+        Limit(tag, _number(low), _number(high), mode)
+        for tag, mode, low, high in _rows(typed)[: len(typed["low"])]
+        if f"{low}{high}".strip()
+    ]
+
+
+def register(app: Dash, site: Site) -> None:
+    @app.callback(
+        Output("specification", "children"),
+        Output("specification-rows", "data"),
+        inputs={"quality": Input("fit-quality", "value"), "names": modes.names(Input)},
+        state={"typed": values()},
+    )
+    def list_boxes(quality: list[str] | None, names: Any, typed: dict[str, Any]) -> Any:
+        earlier = {(tag, mode): ends for tag, mode, *ends in _rows(typed)}
+        shown = [(tag, mode) for tag in quality or [] for mode in modes.in_use(names) or [""]]
+        # Limits of modes that are not listed yet are kept after the others.
+        waiting = [key for key in earlier if key not in shown and key[0] in (quality or [])]
+        rows = [[*key, *earlier.get(key, ["", ""])] for key in shown + waiting]
+        return [_boxes(number, *row) for number, row in enumerate(rows[: len(shown)])], rows
+
+
+def _rows(typed: dict[str, Any]) -> list[list[str]]:
+    """The stored rows, with what has been typed into those that have boxes."""
+    rows = [list(row) for row in typed["rows"]]
+    for row, low, high in zip(rows, typed["low"], typed["high"], strict=False):
+        row[2:] = low or "", high or ""
+    return rows
+
+
+def _boxes(number: int, tag: str, mode: str, low: str, high: str) -> Component:
+    name = f"{tag} in {mode}" if mode else tag
+    boxes = [
+        html.Label([
+            html.Span(f"{end} limit of {name}", className="visually-hidden"),
+            dbc.Input(value=value, id={"limit": number, "end": end.lower()}, placeholder=end),
+        ])
+        for end, value in (("Low", low), ("High", high))
+    ]  # fmt: skip
+    return html.Div([name, html.Div(boxes, className="period")])
+
+
+def _text(value: float | None) -> str:
+    return "" if value is None else f"{value:.10g}"
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        raise InputError(f"A specification limit is a number such as 2.75, not “{text}”.") from None
