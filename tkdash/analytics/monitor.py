@@ -65,6 +65,10 @@ class Monitor(Struct, frozen=True):
         heading, departure = find_transitions(
             self.locator, self.patience, readings, mode, alarm, state.departure
         )
+        for code, rows in _by_mode(mode):
+            # Once the plant is there, product outside its specification is no passing matter.
+            failing = self.detectors[code].quality.off_specification(scored.predicted[rows]) > 0
+            heading[rows[failing & (heading[rows] == code)]] = NO_MODE
         changing = heading != NO_MODE
         unfamiliar = alarm & ~familiar & ~changing
         scored.health[changing], scored.verdict[changing] = 1, Verdict.NORMAL

@@ -40,6 +40,7 @@ class ReportCard(Struct, frozen=True):
     """Lasting false alarms a week, or in 1,000 rows without time stamps."""
     events_per: str
     later_q2: dict[str, float]
+    predicts_poorly: bool
     shifts: dict[str, tuple[float, float] | None]
     """The smallest lasting shift of each tag that is seen: in its unit, and in deviations."""
 
@@ -47,7 +48,10 @@ class ReportCard(Struct, frozen=True):
     def headline(self) -> str:
         if self.false_alarms is None:
             return f"{_HEADLINES[self.grade]}: too few rows to test it on later time"
-        return f"{_HEADLINES[self.grade]}: {self.false_alarms:.1%} false alarms on later time"
+        caveat = ", but quality is predicted poorly" * self.predicts_poorly
+        return (
+            f"{_HEADLINES[self.grade]}: {self.false_alarms:.1%} false alarms on later time{caveat}"
+        )
 
     def __str__(self) -> str:
         return "\n".join([f"{self.headline}.", *self.advice])
@@ -84,12 +88,12 @@ def report_card(
         advice.append(
             f"There are under {_ROWS_PER_TAG} rows per tag. Add rows, or choose fewer tags."
         )
-    for tag, q2 in model.q2.items():
-        if min(q2, later_q2.get(tag, 1)) < POOR_Q2:
-            advice.append(
-                f"{tag} is predicted poorly, so trust its measurement over the verdict. "
-                "Check the lab delay, or add the tags that drive it."
-            )
+    poor = [tag for tag, q2 in model.q2.items() if min(q2, later_q2.get(tag, 1)) < POOR_Q2]
+    advice += [
+        f"{tag} is predicted poorly, so trust its measurement over the verdict. "
+        "Check the lab delay, or add the tags that drive it."
+        for tag in poor
+    ]
     grade: Literal["fit", "care", "unfit"] = "care"
     if false_alarms is not None and false_alarms <= _tolerated(model):
         grade = "fit"
@@ -97,7 +101,9 @@ def report_card(
         grade = "unfit"
     shifts = _shifts(model, table, part_of(progress, 1, 2))
     per = "a week" if stamped else "in 1,000 rows"
-    return ReportCard(grade, advice, len(later), false_alarms, events, per, later_q2, shifts)
+    return ReportCard(
+        grade, advice, len(later), false_alarms, events, per, later_q2, bool(poor), shifts
+    )
 
 
 def _tolerated(model: Model) -> float:

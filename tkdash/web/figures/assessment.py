@@ -7,13 +7,15 @@ from tkdash.web.figures.style import FAINT, LINE, Figure, base_layout, mode_colo
 
 
 def predicted_against_measured(name: str, modes: list[Assessment], tag: int) -> Figure:
-    measured = np.concatenate([mode.measured[:, tag] for mode in modes])
+    """Several modes are each drawn about their own mean, as grades lie far apart."""
+    usual = [mode.measured[:, tag].mean() if modes[1:] else 0 for mode in modes]
+    measured = np.concatenate([mode.measured[:, tag] - usual[n] for n, mode in enumerate(modes)])
     ends = [float(measured.min()), float(measured.max())]
     ideal = {"x": ends, "y": ends, "mode": "lines", "line": {"color": FAINT, "dash": "dash"}}
     points = [
         {
-            "x": mode.measured[:, tag].tolist(),
-            "y": mode.predicted[:, tag].tolist(),
+            "x": (mode.measured[:, tag] - usual[code]).tolist(),
+            "y": (mode.predicted[:, tag] - usual[code]).tolist(),
             "mode": "markers",
             "marker": {
                 "color": mode_color(code) if modes[1:] else LINE,
@@ -26,7 +28,10 @@ def predicted_against_measured(name: str, modes: list[Assessment], tag: int) -> 
     ]
     layout = base_layout(
         xaxis={"title": {"text": f"Measured {plain(name)}"}, "zeroline": False},
-        yaxis={"title": {"text": "Predicted"}, "zeroline": False},
+        yaxis={
+            "title": {"text": "Predicted" + ", less the mode's mean" * len(modes[1:2])},
+            "zeroline": False,
+        },
         margin={"l": 60, "r": 12, "t": 6, "b": 44},
     )
     return {"data": [ideal | {"hoverinfo": "skip"}, *points], "layout": layout}

@@ -16,12 +16,15 @@ from tkdash.web.site import Site
 _MOST_LISTED = 30
 
 
-def false_alarms(report: ReportCard) -> Component:
+def report_card(report: ReportCard, units: dict[str, str]) -> Component:
     figures = []
     if report.false_alarms is not None and report.events is not None:
         figures = [("False alarms", f"{report.false_alarms:.1%}")]
-        figures.append((f"Lasting ones {report.events_per}", f"{report.events:,.1f}"))
-        figures += [(f"Q² of {tag}", f"{q2:.2f}") for tag, q2 in report.later_q2.items()]
+        figures.append((f"Events {report.events_per}", f"{report.events:,.1f}"))
+        figures += [
+            (f"Q² of {tag}" if len(report.later_q2) > 1 else "Q²", f"{q2:.2f}")
+            for tag, q2 in report.later_q2.items()
+        ]
     return card(
         "Report card",
         html.Small("From a fit on the first half of the rows, tried on the second."),
@@ -30,10 +33,11 @@ def false_alarms(report: ReportCard) -> Component:
             className="readout",
         ),
         html.Ul([html.Li(line) for line in report.advice], className="findings"),
+        *_shifts(report, units),
     )
 
 
-def shifts(report: ReportCard, units: dict[str, str]) -> Component:
+def _shifts(report: ReportCard, units: dict[str, str]) -> list[Component]:
     def row(tag: str, shift: tuple[float, float] | None) -> Component:
         cells = ["not seen", ""]
         if shift:
@@ -41,11 +45,10 @@ def shifts(report: ReportCard, units: dict[str, str]) -> Component:
         return html.Tr([html.Th(tag), *map(html.Td, cells)])
 
     table = html.Table(html.Tbody([row(*item) for item in report.shifts.items()]))
-    return card(
-        "Smallest shift that is seen",
-        html.Small("A lasting shift in that tag alone."),
-        html.Div(table, className="left-out", tabIndex=0),
-    )
+    return [
+        html.H3("Smallest shift that is seen"),
+        html.Div(table, className="left-out shifts", tabIndex=0),
+    ]
 
 
 def suspect_stretches(model: Model, model_id: str) -> Component | None:

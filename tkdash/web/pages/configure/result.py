@@ -30,10 +30,9 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
     limits = f"{100 * model.settings.confidence:g}% {model.settings.limits} limits"
     report_card, units = item.details.card, item.details.units
     tiles = [
-        report.false_alarms(report_card),
+        report.report_card(report_card, units),
         *_predictions(model, units),
         _variance(model),
-        report.shifts(report_card, units),
         _left_out(model),
         report.suspect_stretches(model, item.id),
     ]

@@ -131,7 +131,12 @@ def _from_address(run: Run, query: Query) -> Replay:
 
 def _status(run: Run, replay: Replay) -> Component:
     status = status_at(run, replay.rows.stop - 1)
-    text = html.Div([html.H1(status.headline, title=status.headline), html.P(status.detail)])
+    text = html.Div(
+        [
+            html.H1(status.headline, title=status.headline),
+            html.P(status.detail, title=status.detail),
+        ]
+    )
     return html.Div([icon(_SYMBOLS[status.verdict]), text], className=f"status {status.verdict}")
 
 

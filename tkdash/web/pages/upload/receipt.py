@@ -32,7 +32,10 @@ def layout(site: Site, query: Query) -> Component:
     as_saved = card("As saved", html.Div(raw, className="raw", tabIndex=0)) if raw else None
     settings = card("How it is read", assumptions.controls(staged), *_findings(staged))
     busy = job_panel(site.jobs.get(query["job"])) if "job" in query else None
-    store = dcc.Store(id="receipt", data=query["receipt"])
+    store = html.Div([
+        dcc.Store(id="receipt", data=query["receipt"]),
+        dcc.Store(id="receipt-shows", data=repr(staged.choices)),
+    ])  # fmt: skip
     if staged.data is None:
         asks = isinstance(staged.problem, AmbiguityError)
         title = f"{files} leaves one question" if asks else f"{files} cannot be read like this"
@@ -61,12 +64,14 @@ def layout(site: Site, query: Query) -> Component:
 def register(app: Dash, site: Site) -> None:
     @app.callback(
         inputs={"values": assumptions.values(Input)},
-        state={"upload": State("receipt", "data")},
+        state={"upload": State("receipt", "data"), "shown": State("receipt-shows", "data")},
         prevent_initial_call=True,
     )
-    def change(values: dict[str, Any], upload: str) -> None:
+    def change(values: dict[str, Any], upload: str, shown: str) -> None:
         staged = site.staged(upload)
-        if (choices := assumptions.chosen(staged, **values)) != staged.choices:
+        choices = assumptions.chosen(staged, **values)
+        # The controls also report when they are drawn, which may be for the reading before.
+        if shown == repr(staged.choices) and choices != staged.choices:
             start_reading(site, upload, choices)
 
     @app.callback(
