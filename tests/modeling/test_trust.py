@@ -98,3 +98,15 @@ def test_a_backtest_counts_detection_false_alarms_and_delay():
         "Faults found": "1 of 2",
         "Median delay": "4min",
     }
+
+
+def test_a_tag_that_drifts_on_does_not_alarm_but_its_jumps_and_other_faults_do(plant):
+    noise = np.random.default_rng(1).normal(0, 0.02, 3000)
+    frame = plant[:3000].assign(ambient=np.arange(3000) / 200 + noise)
+    model, later = tkdash.fit(frame[:1000]), frame[1000:]
+    assert "'ambient'" in model.notes[-1]
+    assert model.score(later)["alarm"].mean() < 0.03
+    jumped = later.assign(ambient=later["ambient"] + (np.arange(2000) >= 500))
+    assert model.score(jumped)["alarm"].iloc[500]
+    assert model.score(later.assign(ambient=100 + noise[1000:]))["alarm"].mean() > 0.99
+    assert model.score(later.assign(t1=later["t1"] + 2))["alarm"].mean() > 0.9

@@ -99,7 +99,8 @@ class Detector(Struct, frozen=True):
             health, off_quality, means = index.evaluate(
                 seen.errors, seen.guards, restart, memory.means
             )
-            off_quality |= statistics[:, 0] > np.where(missing, 1, _AT_ONCE) * self.limits[0]
+            at_once = np.where(np.isnan(seen.guards[:, 0]), 1, _AT_ONCE)
+            off_quality |= statistics[:, 0] > at_once * self.limits[0]
             health, memory = np.maximum(health, seen.excursion), Memory(known[-1], means)
 
         predicted = self.quality.scaling.restore(predicted)
@@ -159,8 +160,8 @@ class Detector(Struct, frozen=True):
         if self.calibration.relations is not None:
             residual = self.calibration.relations.apply(values, diagonal).statistics[:, -1]
             guards = np.column_stack([guards, residual])
-        # An estimated reading obeys only the linear relations, which would mislead the guards.
-        guards[missing.any(axis=1)] = np.nan
+        # An estimate obeys only the linear relations, and would mislead the guards as drift does.
+        guards[missing.any(axis=1) | self.calibration.envelope.has_drifted_out(rows)] = np.nan
         excursion = self.calibration.envelope.excursions(pairs).max(axis=1)
         return _Evidence(*static, self.calibration.dynamics.errors(pairs), guards, excursion)
 

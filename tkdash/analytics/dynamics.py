@@ -35,7 +35,9 @@ def pair_with_previous(rows: Array, restart: Mask, before: Array) -> Array:
     return np.hstack([rows, previous])
 
 
-def fit_dynamics(rows: Array, missing: Mask, restart: Mask) -> tuple[Dynamics, Array, Mask]:
+def fit_dynamics(
+    rows: Array, missing: Mask, restart: Mask, drifting: Mask
+) -> tuple[Dynamics, Array, Mask]:
     """The model, each row's held-out errors, and the rows whose state recurs.
 
     A state that the plant was in only once is unknown to the fit that holds it
@@ -48,10 +50,10 @@ def fit_dynamics(rows: Array, missing: Mask, restart: Mask) -> tuple[Dynamics, A
         return pair_with_previous(known[1:], restart[part], known[0])
 
     folds = sum_in_blocks(lambda part: pairs(part, filled=True), ~restart)
-    dynamics = _regress(folds.whole)
+    dynamics = _regress(folds.whole, drifting)
     held_out, fitted = np.empty_like(rows), np.empty(len(rows))
     for fold in folds.folds:
-        without = _regress(fold.training)
+        without = _regress(fold.training, drifting)
         for chunk in chunks(fold.rows.stop, start=fold.rows.start):
             known = pairs(chunk, filled=False)
             held_out[chunk] = without.errors(known)
@@ -63,12 +65,16 @@ def fit_dynamics(rows: Array, missing: Mask, restart: Mask) -> tuple[Dynamics, A
     return dynamics, held_out, ~one_off if one_off.mean() < 0.5 else np.ones_like(one_off)
 
 
-def _regress(moments: Moments) -> Dynamics:
+def _regress(moments: Moments, drifting: Mask) -> Dynamics:
+    """A drifting tag is expected to stay where it was, and its level predicts nothing else."""
     tags = len(moments.total) // 2
     identity = np.eye(tags)
     covariance = moments.scatter() / max(moments.count, 1)
     previous_precision = np.linalg.inv(covariance[tags:, tags:] + _RIDGE * identity)
-    to_errors = np.vstack([identity, -previous_precision @ covariance[tags:, :tags]])
+    to_errors = np.vstack([identity, -identity * drifting])
+    lags = tags + np.flatnonzero(~drifting)
+    lag_covariance = covariance[np.ix_(lags, lags)] + _RIDGE * np.eye(len(lags))
+    to_errors[lags] -= np.linalg.solve(lag_covariance, covariance[lags] @ to_errors)
     values, vectors = np.linalg.eigh(to_errors.T @ covariance @ to_errors + _ERROR_FLOOR * identity)
     # The symmetric root keeps each column tied to its tag, whichever rows were fitted.
     whitener = to_errors @ (vectors / np.sqrt(values)) @ vectors.T

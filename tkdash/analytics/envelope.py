@@ -6,21 +6,30 @@ Among a hundred tags, one that leaves its range is lost in a sum of squares.
 import numpy as np
 from msgspec import Struct
 
-from tkdash.analytics.arrays import Array
+from tkdash.analytics.arrays import Array, Mask
+
+# How many times further than the others a drifting tag may go.
+_DRIFT_ROOM = 8
 
 
 class Envelope(Struct, frozen=True):
     middle: Array
     half_range: Array
+    drifting: Mask
+
+    def has_drifted_out(self, rows: Array) -> Mask:
+        """Whether a drifting tag has left the range that the static models know."""
+        beyond = np.abs(rows - self.middle)[:, self.drifting] > self.half_range[self.drifting]
+        return np.asarray(beyond.any(axis=1))
 
     def excursions(self, pairs: Array) -> Array:
         """How far each tag lies beyond its range in both rows of a pair, in half ranges."""
         both = pairs.reshape(len(pairs), 2, -1)
         distance = np.abs(both - self.middle).min(axis=1) / self.half_range
-        beyond: Array = np.fmax(distance - 1, 0)
+        beyond: Array = np.fmax(distance - 1, 0) / np.where(self.drifting, _DRIFT_ROOM, 1)
         return beyond
 
 
-def fit_envelope(rows: Array) -> Envelope:
+def fit_envelope(rows: Array, drifting: Mask) -> Envelope:
     low, high = rows.min(axis=0), rows.max(axis=0)
-    return Envelope((low + high) / 2, np.maximum((high - low) / 2, 1))
+    return Envelope((low + high) / 2, np.maximum((high - low) / 2, 1), drifting)

@@ -6,6 +6,7 @@ from msgspec import Struct
 from tkdash.analytics.arrays import Array, Mask, row_dot
 from tkdash.analytics.decomposition import Decomposition, decompose
 from tkdash.analytics.detector import Calibration, Detector
+from tkdash.analytics.drift import drifting_tags
 from tkdash.analytics.dynamics import fit_dynamics
 from tkdash.analytics.envelope import fit_envelope
 from tkdash.analytics.feature_sums import FeatureSums
@@ -125,9 +126,12 @@ def _calibrate(sums: FeatureSums, held_out: Array, confidence: float) -> tuple[C
         relations, pieces = _projections(sums.basis, folds, Decomposition(whole, per_fold))
         guards = np.column_stack([held_out, sums.project(history.rows, pieces)[0][:, -1]])
     sums.progress(0.9, "Calibrating the limits")
-    dynamics, errors, typical = fit_dynamics(history.rows, history.missing, history.restart)
+    drifting = drifting_tags(history.rows)
+    dynamics, errors, typical = fit_dynamics(
+        history.rows, history.missing, history.restart, drifting
+    )
     index = calibrate_health(errors, guards, history.restart, typical, confidence)
-    return Calibration(dynamics, relations, index, fit_envelope(history.rows)), typical
+    return Calibration(dynamics, relations, index, fit_envelope(history.rows, drifting)), typical
 
 
 def _quality_model(history: History, predicted: Array, confidence: float) -> QualityModel:

@@ -16,6 +16,7 @@ from tkdash.errors import InputError
 from tkdash.modeling.lab_results import LabSettings, Length
 from tkdash.modeling.model import Model
 from tkdash.modeling.specification import Specification, specification_limits
+from tkdash.modeling.tags import listing
 from tkdash.modeling.timeline import Period
 from tkdash.modeling.training_set import training_set, usable_columns
 from tkdash.progress import Progress, silent
@@ -103,6 +104,13 @@ def fit(
         replace(detector, quality=replace(detector.quality, specification=ends))
         for detector, ends in zip(trained, allowed, strict=True)
     ]
+    envelopes = [each.calibration.envelope for each in detectors if each.calibration]
+    if drifting := [
+        tag for at, tag in enumerate(columns.tags) if any(e.drifting[at] for e in envelopes)
+    ]:
+        data.notes.append(
+            f"These tags drift throughout, so only their changes and large moves alarm: {listing(drifting)}."
+        )
     locator = fit_locator(data.histories) if data.modes else None
     patience = max(SHORTEST_PATIENCE, 2 * data.longest_change)
     return Model(
