@@ -41,7 +41,9 @@ def test_overlapping_exports_are_joined_and_a_disagreement_is_counted(files):
 
 def test_different_tags_under_one_name_stay_apart(files):
     paths = files(table("a", ("10:00", 1), ("10:01", 2)), table("a", ("10:00", 7), ("10:01", 8)))
-    assert tkdash.read(*paths).frame.to_dict("list") == {"a": [1, 2], "a (2)": [7, 8]}
+    assert tkdash.read(*paths).frame.to_dict("list") == {"0 a": [1, 2], "1 a": [7, 8]}
+    woven = files(*(table("a", *((f"10:0{n}:0{at}", at) for n in range(4))) for at in (1, 2)))
+    assert tkdash.read(*woven).frame.count().to_dict() == {"0 a": 4, "1 a": 4}
 
 
 def test_one_file_settles_the_date_order_for_another_and_errors_name_their_file(files):

@@ -27,7 +27,7 @@ def test_useless_tags_are_left_out_with_reasons_and_change_nothing(normal):
         "leak": "a duplicate of y",
         "dead": "no numeric readings",
         "state": "no numeric readings",
-        "count": "a counter or clock, which only rises",
+        "count": "a counter, total or clock, which only rises",
     }
     expected = tkdash.fit(normal, quality=["y"]).score(normal)
     pd.testing.assert_frame_equal(model.score(normal), expected)
@@ -57,6 +57,9 @@ def test_useless_tags_are_left_out_with_reasons_and_change_nothing(normal):
         (None, {"width": 1e-9}, "cannot tell near rows from far"),
         (None, {"width": 1e30}, "cannot tell near rows from far"),
         (None, {"confidence": 99}, "below 100%"),
+        (None, {"confidence": "0.99"}, "must be numbers"),
+        (None, {"mode": ["x1"]}, "name of one column"),
+        (pd.DataFrame.to_numpy, {}, "Give a pandas DataFrame"),
         (None, {"limits": "none"}, "'calibrated' or 'formula'"),
     ],
 )

@@ -37,7 +37,7 @@ def test_a_saved_model_scores_the_same_and_holds_no_pickle(model, normal, tmp_pa
     with zipfile.ZipFile(tmp_path / "a.tkm") as archive:
         assert archive.read("version") == b"1"
         for name in set(archive.namelist()) - {"version", "model.json"}:
-            assert np.load(io.BytesIO(archive.read(name)), allow_pickle=False).dtype.kind in "fi"
+            assert np.load(io.BytesIO(archive.read(name)), allow_pickle=False).dtype.kind in "fib"
 
 
 def test_a_damaged_model_file_is_named_or_does_no_harm(model, normal, tmp_path):

@@ -147,3 +147,10 @@ def test_three_modes_of_tennessee_eastman(public_data):
             faulty = model.score(pd.DataFrame(run[f"d{fault:02d}"]))
             assert (faulty["mode"] == mode).mean() >= 0.95
             assert faulty["alarm"][len(faulty) // 2 :].mean() >= 0.95
+
+
+def test_a_step_in_two_of_many_correlated_tags_is_a_mode():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(600, 1)) + 0.2 * random.normal(size=(600, 6))
+    values[300:, :2] += 8
+    assert len(tkdash.fit(pd.DataFrame(values), "pca", mode="auto").modes) == 2

@@ -23,7 +23,7 @@ def plant():
 
 def test_the_interval_holds_the_measurement_and_widens_far_out(plant):
     model = tkdash.fit(plant[:2000], quality=["y"])
-    scores, far = model.score(plant[2000:]), model.score(plant[2000:].assign(t0=80))
+    scores, far = model.score(plant[2000:]), model.score(plant[2000:].assign(t0=plant["t0"] + 30))
     assert 0.98 < plant["y"][2000:].between(scores["y_low"], scores["y_high"]).mean() < 0.998
     assert (far["y_high"] - far["y_low"]).min() > 5 * (scores["y_high"] - scores["y_low"]).median()
 
@@ -110,3 +110,28 @@ def test_a_tag_that_drifts_on_does_not_alarm_but_its_jumps_and_other_faults_do(p
     assert model.score(jumped)["alarm"].iloc[500]
     assert model.score(later.assign(ambient=100 + noise[1000:]))["alarm"].mean() > 0.99
     assert model.score(later.assign(t1=later["t1"] + 2))["alarm"].mean() > 0.9
+
+
+@pytest.mark.parametrize("value", [50.0, 0.0, -9999.0])
+def test_a_stuck_sensor_alarms_at_first_and_is_then_estimated(plant, value):
+    model, stuck = tkdash.fit(plant[:1000], quality=["y"]), plant[1000:2000].assign(t3=value)
+    scores, stream = model.score(stuck), model.stream()
+    assert scores["alarm"][:60].any()
+    assert list(scores["missing"].iloc[[59, 60, 999]]) == [0, 1, 1]
+    assert scores["alarm"][100:].mean() < 0.03
+    pieces = pd.concat([stream.score(stuck[start : start + 25]) for start in range(0, 1000, 25)])
+    assert pieces["missing"].equals(scores["missing"])
+
+
+def test_frequent_error_values_totals_and_batch_numbers_stay_out_of_a_fit(plant):
+    rows = np.arange(len(plant))
+    plant = plant.assign(total=plant["t0"].cumsum(), batch=rows // 40)
+    model = tkdash.fit(plant.assign(t1=plant["t1"].mask(rows % 4 == 0, -9999))[:1000], "pca")
+    assert set(model.left_out) == {"total", "batch"}
+    assert model.score(plant[1000:])["alarm"].mean() < 0.03
+    assert model.score(plant[1000:].assign(t1=plant["t1"] + 5))["alarm"].mean() > 0.9
+
+
+def test_a_stale_feed_is_no_data(plant):
+    stale = plant[1000:1200].iloc[np.minimum(np.arange(200), 50)].set_axis(plant.index[1000:1200])
+    assert (tkdash.fit(plant[:1000], "pca").score(stale)["verdict"][110:] == "no_data").all()

@@ -11,6 +11,7 @@ _SPIKE_SPANS = 20
 _ERROR_VALUES = [999, 9999, 99_999, 999_999, 32_767, 32_768, 65_535]
 _SAMPLE = 5000
 _FROZEN_ROWS = 60
+_FEWEST_RISES = 8
 
 
 def is_constant(known: Array) -> bool:
@@ -19,26 +20,25 @@ def is_constant(known: Array) -> bool:
 
 
 def is_counter(known: Array) -> bool:
+    """A clock, a totaliser or a batch number, which may be reset now and then."""
     steps = np.diff(known)
-    return bool(np.ptp(steps) < np.median(steps) * 0.01 or np.mean(steps == 1) > 0.95)
+    rises = np.count_nonzero(steps > 0)
+    return bool(rises >= _FEWEST_RISES and np.count_nonzero(steps < 0) <= rises / 100)
 
 
 def spikes(values: Array, spans: float = _SPIKE_SPANS) -> Mask:
-    """Readings that would swamp their tag's scale."""
+    """Readings that would swamp their tag's scale, and error values however many they are."""
     sample = values[:: 1 + len(values) // _SAMPLE]
-    sample = np.sort(sample[~np.isnan(sample)])
+    sample = np.sort(sample[~np.isnan(sample) & ~np.isin(np.abs(sample), _ERROR_VALUES)])
     if not sample.size:
         return np.zeros(len(values), dtype=bool)
     trimmed = round(0.01 * (len(sample) - 1) + 0.25)
     low, high = sample[trimmed], sample[-1 - trimmed]
     margin = spans * (high - low) or np.inf
-    absurd = (values < low - margin) | (values > high + margin)
-    # Error values can be more than 1% of the readings.
-    low, high = sample[len(sample) // 10], sample[-1 - len(sample) // 10]
-    reach = max(abs(low), abs(high)) or np.inf
-    far = np.flatnonzero(np.abs(values) > _SPIKE_SPANS * reach)
-    absurd[far] |= (np.abs(values[far]) > 1e6 * reach) | np.isin(np.abs(values[far]), _ERROR_VALUES)
-    return np.asarray(absurd)
+    size = np.abs(sample[[len(sample) // 10, -1 - len(sample) // 10]]).max() or np.inf
+    return np.asarray(
+        (values < max(low - margin, -1e6 * size)) | (values > min(high + margin, 1e6 * size))
+    )
 
 
 def frozen_rows(values: Array) -> Mask:

@@ -1,6 +1,7 @@
 """The settings of a fit."""
 
 import math
+from numbers import Real
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -34,9 +35,12 @@ class Settings(Struct, frozen=True):
         method = METHODS[self.method]
         if self.limits not in get_args(Limits):
             raise InputError(f"Limits are 'calibrated' or 'formula', not {self.limits!r}.")
+        numbers = (self.confidence, self.width, self.distance_weight, self.similarity_threshold)
+        if not all(isinstance(number, Real | None) for number in numbers):
+            raise InputError("The confidence, c, μ and ε must be numbers.")
         if not 0.5 <= self.confidence < 1:
             raise InputError(
-                f"The confidence must be at least 50% and below 100%, not {self.confidence:.6%}. "
+                f"The confidence must be at least 50% and below 100%, not {self.confidence:g}. "
                 "The usual value is 0.99, or 99%."
             )
         if self.width is not None and not method.kernel:

@@ -35,7 +35,7 @@ def append(kept: Data, sheets: list[Sheet], choices: Choices, progress: Progress
         new = [on_grid(new, str(step), gap, report)]
     else:
         new = [_beside(old, block, choices.longest_gap, report) for block in new]
-    joined = join_tags([old, *new], report, keep_rivals=False)
+    joined = join_tags([old, *new], report)
     return to_data(side_by_side(joined, "Keep it as a data set of its own."), order, report)
 
 

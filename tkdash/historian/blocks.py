@@ -83,6 +83,8 @@ def _without_repeats(block: Block, report: Report) -> Block:
     )
     repeats = shared[rows.duplicated().to_numpy()]
     report.drop("Rows dropped as exact repeats", repeats.size)
+    if same.sum() > repeats.size:
+        report.assume("Some rows share a time stamp and differ. All of them are kept.")
     return block.take(np.delete(np.arange(block.rows), repeats))
 
 

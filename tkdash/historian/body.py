@@ -5,29 +5,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from tkdash.errors import InputError
 from tkdash.historian.choices import Choices
-from tkdash.historian.header import Header, Kind, find_header
-from tkdash.historian.numbers import decimal_marks, parse_numbers
+from tkdash.historian.header import Header, clean, find_header
 from tkdash.historian.report import Report
 from tkdash.historian.sheets import Cells, Sheet, filled
-from tkdash.historian.stamps import parse_stamps, serial_stamps
+from tkdash.historian.time_columns import TimeColumn, find_times
 
-_TIME_NAME = re.compile(r"(?i)time|date|stamp|epoch|zeit|datum|fecha|^(t|ts)$")
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|average|mean|min(imum)?|max(imum)?|count)\W*$")
 _CUT_SHORT = "Resize to show all values"
 _FOOTER_ROWS = 10
-
-
-@dataclass(frozen=True)
-class TimeColumn:
-    position: int
-    cells: Cells
-    stamps: pd.DatetimeIndex
 
 
 @dataclass(frozen=True)
@@ -70,22 +58,9 @@ def read_body(sheet: Sheet, choices: Choices, report: Report) -> Body:
     if not sheet.tab:
         _refuse_overhang(header, columns)
 
-    serials = _serial_times(header, columns)
-    texts, clocks = _stamp_texts(header, columns)
-    if texts:
-        # All at once, so that any column can settle the order of day and month.
-        joined = pa.chunked_array([chunk for cells in texts.values() for chunk in cells.chunks])
-        witness = next((stamps for stamps, _ in serials.values()), None)
-        stamps, rows = parse_stamps(joined, choices.date_order, witness, report), len(columns[0])
-        times = [
-            TimeColumn(position, cells, stamps[number * rows : (number + 1) * rows])
-            for number, (position, cells) in enumerate(texts.items())
-        ]
-    else:
-        times = [TimeColumn(at, columns[at], stamps) for at, (stamps, _) in serials.items()]
-        for _, kind in serials.values():
-            report.assume(f"The times are {kind}.")
-    used = {*texts, *clocks, *serials}
+    times, used = find_times(header, columns, choices, report)
+    if times:
+        _refuse_second_table(header, columns, times[0])
     return Body(header, columns, times, [at for at in range(len(columns)) if at not in used])
 
 
@@ -115,33 +90,22 @@ def _refuse_overhang(header: Header, columns: list[Cells]) -> None:
             )
 
 
-def _stamp_texts(header: Header, columns: list[Cells]) -> tuple[dict[int, Cells], list[int]]:
-    """Each column of dates, joined with a neighbouring column of clock times, and those."""
-    texts, clocks = {}, []
-    for position in (at for at, kind in enumerate(header.kinds) if kind is Kind.STAMP):
-        cells = columns[position]
-        beside = (at for at in (position + 1, position - 1) if 0 <= at < len(columns))
-        clock = next((at for at in beside if header.kinds[at] is Kind.CLOCK), None)
-        if clock is not None:
-            days = pc.replace_substring_regex(cells, r"[ T]0?0:00(:00(\.0+)?)?$", "")
-            if not pc.any(pc.match_substring(days, ":")).as_py():
-                cells = pc.binary_join_element_wise(days, columns[clock], " ")
-                clocks.append(clock)
-        texts[position] = cells
-    return texts, clocks
-
-
-def _serial_times(header: Header, columns: list[Cells]) -> dict[int, tuple[pd.DatetimeIndex, str]]:
-    """The columns of Excel days or epochs, with what they are."""
-    found = {}
-    has_dates = Kind.STAMP in header.kinds
-    for position, name in enumerate(header.names):
-        # Beside real dates, "Run time" of 40,000 hours is a tag.
-        named = (
-            re.match(r"(?i)(time_?ms|epoch|unix)", name) if has_dates else _TIME_NAME.search(name)
+def _refuse_second_table(header: Header, columns: list[Cells], time: TimeColumn) -> None:
+    """A header may come again, as on each page of a print, if the same table carries on."""
+    unread, stamps = np.flatnonzero(time.stamps.isna()), time.stamps
+    if not (name := header.names[time.position]) or not unread.size:
+        return
+    cells = columns[time.position].take(unread).to_pylist()
+    for row in (
+        row for row, cell in zip(unread.tolist(), cells, strict=True) if clean(cell) == name
+    ):
+        again = [clean(column[row].as_py()) for column in columns]
+        before, after = stamps[max(row - 100, 0) : row].dropna(), stamps[row : row + 100].dropna()
+        restarts = (
+            len(before) > 1 and len(after) and (after[0] < before[-1]) == (before[0] < before[-1])
         )
-        if header.kinds[position] is Kind.NUMBER and named:
-            mark = decimal_marks([columns[position]], ".", 0, Report())[0]
-            if serial := serial_stamps(parse_numbers(columns[position], mark).values):
-                found[position] = serial
-    return found
+        if again != header.names or restarts:
+            raise InputError(
+                f"Line {header.first_data_row + row + 1} starts a second table. "
+                "Save each table as its own file or sheet, and read them together."
+            )

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tkdash.errors import NoTableError
-from tkdash.historian.numbers import looks_numeric
+from tkdash.historian.numbers import is_no_reading, looks_numeric
 from tkdash.historian.sheets import Sheet
 from tkdash.historian.stamps import looks_like_clock, looks_like_stamp
 
@@ -63,7 +63,7 @@ def find_header(sheet: Sheet, names_line: int | None) -> Header:
         for name, unit in zip(heading.names, heading.units, strict=True)
     ]
     line = next((number for number, row in enumerate(rows, 1) if row is heading.row), 0)
-    return Header(start, heading.names, units, kinds, line, len(above) - heading.rows_used)
+    return Header(start, heading.names, units, kinds, line, max(len(above) - heading.rows_used, 0))
 
 
 def distinct(names: list[str]) -> list[str]:
@@ -120,6 +120,9 @@ def _first_data_row(rows: list[list[str]], cell_kinds: list[list[Kind]], kinds: 
             return cell_kinds[row][kinds.index(Kind.STAMP)] is Kind.STAMP
         counts = Counter(cell_kinds[row][column] for column in tags)
         numbered = len(tags) > 2 and rows[row] == [str(column) for column in range(len(kinds))]
+        cells = {rows[row][column] for column in tags}
+        if row and len(cells) == 1 and is_no_reading(cells.pop()):
+            return True
         return counts[Kind.NUMBER] >= max(counts[Kind.TEXT], 1) and not numbered
 
     def names_tags(row: int) -> bool:
@@ -153,11 +156,16 @@ def _heading(above: list[list[str]], tags: list[int], width: int) -> _Heading:
     def is_units(row: list[str]) -> bool:
         return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells(row)) >= len(cells(row)) > 0
 
-    def rank(row: list[str]) -> tuple[bool, int, bool]:
-        """Tags are no server paths, all differ, and have fewer spaces than descriptions."""
+    def rank(row: list[str]) -> tuple[bool, bool, int, bool]:
+        """Tags are no limits or paths, all differ, and have fewer spaces than descriptions."""
         spaced = sum(" " in cell for cell in cells(row))
         is_path = cells(row)[0].startswith("\\\\")
-        return not is_path, len(set(cells(row))), len(tags) < 2 or 2 * spaced <= len(tags)
+        return (
+            not all(map(looks_numeric, cells(row))),
+            not is_path,
+            len(set(cells(row))),
+            len(tags) < 2 or 2 * spaced <= len(tags),
+        )
 
     blank = [""] * width
     spread = [row for row in above if any(row[1:]) or width == 1]
@@ -184,7 +192,9 @@ def _heading(above: list[list[str]], tags: list[int], width: int) -> _Heading:
 
 
 def _listed(row: list[str], tags: list[int], width: int) -> list[str]:
-    """Names that stand in one cell: as a list in brackets, or with spaces between them."""
+    """Names over the time columns, or in one cell: in brackets, or with spaces between."""
+    if tags[1:] and all(at and row[at - 1] and not row[at] for at in tags):
+        return ["", *row[:-1]]
     text = " ".join(filter(None, row))
     if brackets := re.search(r"\((.+,.+)\)", text):
         names = [name.strip() for name in brackets[1].split(",")]

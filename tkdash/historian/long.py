@@ -8,23 +8,26 @@ import pandas as pd
 
 from tkdash.errors import InputError
 from tkdash.historian.blocks import Block, in_time_order
-from tkdash.historian.body import Body, TimeColumn
+from tkdash.historian.body import Body
 from tkdash.historian.bounds import check_columns
 from tkdash.historian.choices import Choices
 from tkdash.historian.header import Kind, clean, distinct
 from tkdash.historian.numbers import as_column, decimal_marks, parse_numbers
 from tkdash.historian.report import Report
 from tkdash.historian.sheets import Cells, encode
-from tkdash.historian.status import STATUS_WORD, trusted
+from tkdash.historian.status import FLAG_WORD, STATUS_WORD, trusted
+from tkdash.historian.time_columns import TimeColumn
 from tkdash.progress import Progress
 
 _VALUE = re.compile(r"(?i)value|result|reading|wert|valeur|valor|^val$")
 _TAG = re.compile(
     r"(?i)tag|name|path|point|variab|item|signal|sensor|channel|field|param|analy[st][ei]|test|"
-    r"component|location|place|site|station|stream|asset|equipment|measurement|messstelle"
+    r"component|location|place|site|station|stream|asset|equipment|measurement|messstelle|"
+    r"attribute|property|metric"
 )
 _NO_TAG = re.compile(r"(?i)user|operator|analyst|tested|units?$|comment")
 _UNIT = re.compile(r"(?i)(^|[ _]|eng)(units?|uom)$")
+_TAKEN = re.compile(r"(?i)sampl|collect|taken")
 _MARKER = re.compile(r"\$RT_\w+\$")
 _MOST_NUMBER_COLUMNS = 6
 
@@ -52,6 +55,7 @@ def find_roles(body: Body, choices: Choices) -> Roles | None:
         return [at for at in body.others if pattern.search(names[at])]
 
     statuses = sorted(named(STATUS_WORD), key=lambda at: "opc" not in names[at].lower())
+    statuses += sorted(named(FLAG_WORD), key=lambda at: "good" not in names[at].lower())
     texts = [at for at in body.others if kinds[at] is Kind.TEXT and at not in statuses]
     values = [at for at in named(_VALUE) if at not in statuses + named(_UNIT)]
     values.sort(key=lambda at: at not in numeric)
@@ -65,7 +69,10 @@ def find_roles(body: Body, choices: Choices) -> Roles | None:
         tags = [at for at in body.others if names[at] in choices.tag_columns]
     rest = [at for at in numeric if at not in statuses + tags + values]
     if body.times and (tags or texts) and (values or rest):
-        time = max(body.times, key=lambda time: time.stamps.nunique())
+        time = max(
+            body.times,
+            key=lambda time: (bool(_TAKEN.search(names[time.position])), time.stamps.nunique()),
+        )
         repeats = time.stamps.nunique() < 0.75 * len(time.stamps.dropna())
         by_name = tags and values and (repeats or not rest)
         by_shape = repeats and len(values + rest) == 1
@@ -121,7 +128,30 @@ def _series(
         finer = pd.factorize(codes * (encoded[position].max() + 1) + encoded[position])[0]
         if keep_all or not used or finer.max() > codes.max():
             codes, used = finer, sorted([*used, position])
+    # Where a tag still has several readings at one time, another column tells them apart.
+    moments = pd.factorize(roles.time.stamps)[0] + 1
+    spare = [at for at in body.others if at not in (*roles.tags, roles.value, roles.status)]
+    for position in (
+        () if keep_all else sorted(spare, key=lambda at: body.header.kinds[at] is not Kind.TEXT)
+    ):
+        if (readings := len(pd.unique(codes * (moments.max() + 1) + moments))) > 0.75 * len(codes):
+            break
+        own = _by_name(body.columns[position])
+        finer = pd.factorize(codes * (own.max() + 1) + own)[0]
+        if (
+            2 * finer.max() < len(codes)
+            and len(pd.unique(finer * (moments.max() + 1) + moments)) > 1.3 * readings
+        ):
+            codes, used = finer, sorted([*used, position])
     check_columns(codes.max() + 1)
+    if unused := [
+        body.header.names[at]
+        for at in spare
+        if at not in (*used, roles.unit) and body.header.names[at]
+    ]:
+        report.assume(f"Columns that are not used: {', '.join(unused)}.")
+    if body.times[1:]:
+        report.assume(f"The time is taken from {body.header.names[roles.time.position]}.")
 
     titles = [body.header.names[at] or f"Column {at + 1}" for at in (*used, roles.value)]
     report.settled["tag_columns"] = "; ".join(titles[:-1])

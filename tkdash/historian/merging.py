@@ -6,16 +6,12 @@ import pandas as pd
 from tkdash.errors import InputError
 from tkdash.historian.blocks import Block, Column
 from tkdash.historian.bounds import check_cells
-from tkdash.historian.header import distinct
 from tkdash.historian.moments import Moments
 from tkdash.historian.report import Report
 
 
-def join_tags(blocks: list[Block], report: Report, *, keep_rivals: bool = True) -> list[Block]:
-    """Put each tag in one block. Where two give it at one time, the earlier block's value stays.
-
-    Two that mostly disagree are different tags under one name, and `keep_rivals` keeps both.
-    """
+def join_tags(blocks: list[Block], report: Report) -> list[Block]:
+    """Put each tag in one block. Where two give it at one time, the earlier one's value stays."""
     require_one_clock(blocks)
     holders: dict[str, list[int]] = {}
     for number, block in enumerate(blocks):
@@ -25,7 +21,7 @@ def join_tags(blocks: list[Block], report: Report, *, keep_rivals: bool = True) 
     for tag, numbers in holders.items():
         groups.setdefault(tuple(numbers), []).append(tag)
 
-    joined, taken = [], list(holders)
+    joined = []
     for group, tags in groups.items():
         parts = [blocks[number] for number in group]
         if len(parts) == 1:
@@ -35,11 +31,7 @@ def join_tags(blocks: list[Block], report: Report, *, keep_rivals: bool = True) 
         columns = {}
         for tag in tags:
             pieces = [(place, part.columns[tag]) for place, part in zip(places, parts, strict=True)]
-            columns[tag], rivals = _overlay(len(moments), pieces, report, keep_rivals)
-            for rival in rivals:
-                taken.append(distinct([*taken, tag])[-1])
-                report.assume(f"Two tags are named {tag}. The later one is kept as {taken[-1]}.")
-                joined.append(_with(parts[rival], {taken[-1]: parts[rival].columns[tag]}))
+            columns[tag] = _overlay(len(moments), pieces, report)
         joined.append(Block(columns, moments, blocks[0].zone))
     return joined
 
@@ -51,7 +43,7 @@ def side_by_side(blocks: list[Block], way_out: str) -> Block:
         return _with(blocks[0], columns)
     moments, places = _union(blocks, sum(len(block.columns) for block in blocks), way_out)
     columns = {
-        tag: _overlay(len(moments), [(place, column)], Report(), False)[0]
+        tag: _overlay(len(moments), [(place, column)], Report())
         for place, block in zip(places, blocks, strict=True)
         for tag, column in block.columns.items()
     }
@@ -79,7 +71,7 @@ def end_to_end(blocks: list[Block]) -> Block:
 
     def column(tag: str) -> Column:
         pieces = [(place, block.columns[tag]) for place, block in zip(places, blocks, strict=True)]
-        return _overlay(ends[-1], pieces, Report(), False)[0]
+        return _overlay(ends[-1], pieces, Report())
 
     return Block({tag: column(tag) for tag in blocks[0].columns}) if blocks[1:] else blocks[0]
 
@@ -109,15 +101,13 @@ def _union(
     return np.repeat(unique, counts), [starts[at] + repeat for at, repeat in found]
 
 
-def _overlay(
-    rows: int, pieces: list[tuple[np.ndarray, Column]], report: Report, keep_rivals: bool
-) -> tuple[Column, list[int]]:
-    """One column from pieces at their rows, and the pieces left out as rivals."""
+def _overlay(rows: int, pieces: list[tuple[np.ndarray, Column]], report: Report) -> Column:
+    """One column from pieces at their rows."""
     texts = [column for _, column in pieces if isinstance(column, pd.Categorical)]
     is_text = all(isinstance(c, pd.Categorical) or np.isnan(c).all() for _, c in pieces) and texts
     states = pd.Index(list(dict.fromkeys(state for text in texts for state in text.categories)))
-    values, rivals = np.full(rows, np.nan), []
-    for number, (place, column) in enumerate(pieces):
+    values = np.full(rows, np.nan)
+    for place, column in pieces:
         if isinstance(column, pd.Categorical):
             if not is_text:
                 report.count_text(dict(column.value_counts()))
@@ -126,11 +116,8 @@ def _overlay(
         present = values[place]
         both = ~np.isnan(present) & ~np.isnan(column)
         differing = np.sum(~np.isclose(present[both], column[both], rtol=1e-5, atol=0))
-        if keep_rivals and 2 * differing > both.sum() > 1:
-            rivals.append(number)
-            continue
         report.drop("Readings dropped because an earlier export has another value then", differing)
         values[place] = np.where(np.isnan(present), column, present)
     if is_text:
-        return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), states), rivals
-    return values, rivals
+        return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), states)
+    return values

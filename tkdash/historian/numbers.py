@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,9 +20,12 @@ from tkdash.historian.sheets import Cells
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _ANY_STYLE = re.compile(r"[(+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?[)\-]?\s?%?")
 _NO_READING = re.compile(
-    r"(?i)^(#|\[-\d+\]|[<>]\s?\d|-+$|n/?a$|nan$|null$|bad)|time ?out|no (good )?data|not connect|"
+    r"(?i)^(#[a-z]|\[-\d+\]|[<>]\s?\d|-+$|n/?a$|nan$|null$|bad($|[ _,]))|"
+    r"time ?out|no (good )?data|not connect|"
     r"comm fail|pending|scratched|pt created|outrange|beyond 1e30"
 )
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d\s?([^\d\s.,].{0,9})")
+_MOST_GRADES = 20
 # Historians write values such as 3.4e38 where they have none.
 _LARGEST = 1e30
 
@@ -66,11 +70,30 @@ def decimal_marks(columns: list[Cells], given: str | None, line: int, report: Re
 
 def as_column(cells: Cells, numbers: Numbers, report: Report) -> Column:
     """The numbers; or for a tag that has only wordings, and not all of them errors, its states."""
-    if all(map(_NO_READING.search, numbers.text)) or not np.isnan(numbers.values).all():
+    errors = {text: count for text, count in numbers.text.items() if is_no_reading(text)}
+    if len(errors) == len(numbers.text) or not np.isnan(numbers.values).all():
         report.count_text(numbers.text)
         return numbers.values
+    if unit := _shared_unit(numbers.text.keys() - errors, len(cells)):
+        report.assume("Units were taken off the numbers in the cells.")
+        cells = pc.replace_substring(cells, unit, "")
+        return as_column(
+            cells, parse_numbers(cells, decimal_marks([cells], ".", 0, Report())[0]), report
+        )
+    report.count_text(errors)
     states = pc.utf8_trim_whitespace(cells).to_pandas()
-    return pd.Categorical(states.mask(states == ""))
+    return pd.Categorical(states.mask(states.isin(["", *errors])))
+
+
+def is_no_reading(text: str) -> bool:
+    return _NO_READING.search(text) is not None
+
+
+def _shared_unit(wordings: Set[str], rows: int) -> str:
+    """What follows the number in every cell. A few grades such as "2.70 mm" are states."""
+    units = {(match := _WITH_UNIT.fullmatch(text)) and match[1] for text in wordings}
+    varied = len(wordings) > min(_MOST_GRADES, max(rows / 2, 2))
+    return (units.pop() or "") if len(units) == 1 and varied else ""
 
 
 def parse_numbers(cells: Cells, decimal: str) -> Numbers:

@@ -20,6 +20,7 @@ from tkdash.historian.grid import on_grid, proposed_step
 from tkdash.historian.header import find_header
 from tkdash.historian.long import find_roles, read_long
 from tkdash.historian.merging import aligned, end_to_end, join_tags, side_by_side
+from tkdash.historian.namesakes import tell_apart
 from tkdash.historian.report import Data, Report
 from tkdash.historian.sheets import Sheet, Source
 from tkdash.historian.suspects import point_out
@@ -56,8 +57,8 @@ def read(
     choices
         Any other of the choices in docs/input-files.md.
     """
-    if not paths:
-        raise InputError("Name at least one file to read.")
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError('Give the path of each file, as in read("a.csv", "b.xlsx").')
     if isinstance(step, timedelta):
         step = duration_text(duration(step, "The time step"))
     chosen = Choices(date_order=date_order, timezone=timezone, step=step, **choices)
@@ -112,7 +113,7 @@ def read_blocks(
         own, part = Report(), part_of(progress, number, len(wanted))
         try:
             with naming(sheet.file if several else ""):
-                lone_name = PureWindowsPath(sheet.file).stem if several else ""
+                lone_name = _source(sheet, several) if sum(s.height > 0 for s in wanted) > 1 else ""
                 results[number] = _blocks(
                     sheet, lone_name, replace(choices, date_order=order), own, part
                 )
@@ -129,16 +130,24 @@ def read_blocks(
         else:
             report.absorb(own)
 
-    blocks = [block for number in sorted(results) for block in results[number]]
-    if not blocks:
+    if not results:
         raise problems[0] if problems else InputError("No sheet is chosen. Choose at least one.")
-    unstamped = [n for n, found in results.items() if found[0].moments is None]
-    if 0 < len(unstamped) < len(results):
-        for number in unstamped:
-            name = wanted[number].tab or wanted[number].file
-            report.drop(f"Rows not read, as “{name}” has no time stamps", results[number][0].rows)
-        blocks = [block for block in blocks if block.moments is not None]
-    return blocks
+    if all(found[0].moments is None for found in results.values()):
+        return [block for number in sorted(results) for block in results[number]]
+    stamped = []
+    for number, found in sorted(results.items()):
+        source = _source(wanted[number], several)
+        if found[0].moments is None:
+            report.drop(f"Rows not read, as “{source}” has no time stamps", found[0].rows)
+        else:
+            stamped += [(source, block) for block in found]
+    return tell_apart(stamped, report)
+
+
+def _source(sheet: Sheet, several_files: bool) -> str:
+    file = PureWindowsPath(sheet.file)
+    stem = str(file.with_suffix("")).replace("\\", "/").lstrip("./") if file.name else ""
+    return f"{stem} {sheet.tab}".strip() if several_files else sheet.tab
 
 
 def _blocks(

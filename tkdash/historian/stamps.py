@@ -22,13 +22,16 @@ _WORD = r"[^\s\d.,/:;-]{3,}"
 _CLOCK = (
     r"(?P<hour>\d{1,2})[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?:(?P<half>[ap])\.?\s?m\.?)?\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?)?"
+    r"(?:\s?[a-z]{1,3}[tz])?"  # a zone's abbreviation, which leaves the local time as written
 )
 _STAMP = (
     rf"(?i)^(?:{_WORD},?\s+)?(?P<first>\d{{4}}|\d{{1,2}}|{_WORD})(?:st|nd|rd|th)?[-/.\s]+"
     rf"(?P<middle>\d{{1,2}}|{_WORD})(?:st|nd|rd|th)?[-/.,\s]+(?P<last>\d{{4}}|\d{{1,2}})"
     rf"(?:[t\s,_]+{_CLOCK})?$"
 )
-_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([T _]\d.*)$"
+_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:[T _](\d.*)|([0-2]\d[0-5]\d(?:[0-5]\d)?))$"
+_SPACED = r"\1-\2-\3 \4\5"
+_YEAR_LAST = r"^(.*\d) (\d\d?:\d\d.*) (\d{4})$"
 
 # How the months start in English, German, French, Spanish, Italian, Portuguese and Dutch.
 # An accented letter may have been lost to a wrong encoding.
@@ -49,7 +52,7 @@ _SERIALS = {
 
 
 def looks_like_stamp(cell: str) -> bool:
-    match = re.match(_STAMP, re.sub(_COMPACT, r"\1-\2-\3\4", cell))
+    match = re.match(_STAMP, re.sub(_COMPACT, _SPACED, re.sub(_YEAR_LAST, r"\1 \3 \2", cell)))
     return match is not None and bool(_month(match["first"]) * _month(match["middle"]))
 
 
@@ -64,13 +67,15 @@ def parse_stamps(
     with suppress(pa.ArrowInvalid):
         return pd.DatetimeIndex(pc.cast(cells, pa.timestamp("us")).to_numpy())
 
+    if re.match(_YEAR_LAST, cells[0].as_py()):
+        cells = pc.replace_substring_regex(cells, _YEAR_LAST, r"\1 \3 \2")
     # Cut at its first colon, a stamp has two halves that each repeat often and are parsed once.
     cut = pc.split_pattern(pc.binary_join_element_wise(cells, "", ":"), ":", max_splits=1)
     (head_of, heads), (tail_of, tails) = (encode(pc.list_element(cut, half)) for half in (0, 1))
     has_tail = np.zeros(len(heads), dtype=bool)
     has_tail[head_of[np.asarray(pc.not_equal(tails, ""))[tail_of]]] = True
     heads = pc.binary_join_element_wise(heads, pa.array(np.where(has_tail, ":00", "")), "")
-    head = _Fields(pc.replace_substring_regex(_tidy(heads), _COMPACT, r"\1-\2-\3\4"), _STAMP)
+    head = _Fields(pc.replace_substring_regex(_tidy(heads), _COMPACT, _SPACED), _STAMP)
     tails = _tidy(pc.binary_join_element_wise("0", pc.utf8_rtrim(tails, ":"), ":"))
     tail = _Fields(pc.if_else(pc.equal(tails, "0:"), "0:00", tails), f"(?i)^{_CLOCK}$")
 
@@ -129,6 +134,15 @@ def _dates(fields: _Fields, order: str) -> np.ndarray:
     # With two-digit years, the year is the end that changes less often.
     short_year_first = changes(last) > max(changes(first), changes(middle)) and changes(first) < 2
     year_first = (first > 31) | ((last < 32) & short_year_first & ~named_first)
+    if (
+        (first > 31).any()
+        and (last[first > 31] <= 12).all()
+        and ((first <= 31) & ~named_first & ~named_middle).any()
+    ):
+        raise InputError(
+            "Some dates are text and some are real dates, all within a month's first twelve days. "
+            "A spreadsheet has likely swapped their day and month. Use the export as it was saved."
+        )
     year = np.where(year_first, first, last)
     year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
     month_first = ~year_first & (named_first | (~named_middle & (order == "mdy")))

@@ -10,7 +10,10 @@ from tkdash.historian.choices import Choices
 from tkdash.historian.report import Report, StatusCode
 from tkdash.historian.sheets import Cells, encode
 
-STATUS_WORD = re.compile(r"(?i)[\W_]*(opc)?[\W_]*(qualit(y|ät|é)|q?status|validity|valid)$")
+STATUS_WORD = re.compile(
+    r"(?i)[\W_]*(opc)?[\W_]*(qualit(y|ät|é)|q?status|validity|valid)([ _]?(code|flag))?$"
+)
+FLAG_WORD = re.compile(r"(?i)^(is[ _]?)?(good|bad|questionable)$")
 
 _GOOD = re.compile(r"(?i)good|ok\b|valid|true|gut|bon|normal|final|approved|authori[sz]ed|complete")
 _PLAINLY_STATUS = re.compile(r"(?i)good|bad|uncertain|192$")
@@ -40,6 +43,11 @@ def trusted(name: str, cells: Cells, choices: Choices, report: Report) -> np.nda
 
 
 def _usual_meaning(name: str, codes: list[str], counts: np.ndarray) -> list[bool]:
+    if FLAG_WORD.match(name):
+        return [(code.lower() in ("true", "1", "yes")) == name.endswith("good") for code in codes]
+    codes = [
+        str(int(code, 16)) if re.fullmatch(r"(?i)0x[\da-f]+", code) else code for code in codes
+    ]
     numbers = {int(code): int(n) for code, n in zip(codes, counts, strict=True) if code.isdecimal()}
     if "valid" in name:  # WinCC
         good = {1}

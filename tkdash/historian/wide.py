@@ -3,16 +3,19 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from tkdash.analytics.parallel import each
 from tkdash.historian.blocks import Block, Column, in_time_order
-from tkdash.historian.body import Body, TimeColumn
+from tkdash.historian.body import Body
+from tkdash.historian.bounds import check_columns
 from tkdash.historian.choices import Choices
 from tkdash.historian.header import distinct
 from tkdash.historian.numbers import Numbers, as_column, decimal_marks, parse_numbers
 from tkdash.historian.report import Report
 from tkdash.historian.sheets import filled
 from tkdash.historian.status import STATUS_WORD, holds_status_codes, trusted
+from tkdash.historian.time_columns import TimeColumn
 from tkdash.progress import Progress
 
 _VALUE_WORD = re.compile(r"(?i)(^|[ ._-]+)(value ?y?|wert|valeur|valor)$")
@@ -50,10 +53,40 @@ def read_wide(
         else:
             rows = body.stamped_rows(time, group, report)
         block = block if rows.all() else block.take(rows)
-        if time is not None:
-            block = in_time_order(time.stamps[rows], block.columns, choices.timezone, report)
-        blocks.append(block)
+        if time is None:
+            blocks.append(block)
+        else:
+            blocks += [
+                in_time_order(stamps, columns, choices.timezone, report)
+                for stamps, columns in _by_unit(time.stamps[rows], block, report)
+            ]
     return blocks
+
+
+def _by_unit(
+    stamps: pd.DatetimeIndex, block: Block, report: Report
+) -> list[tuple[pd.DatetimeIndex, dict[str, Column]]]:
+    """Where each time comes once for each value of a text column, that column names the unit."""
+    for name, units in block.columns.items():
+        if not isinstance(units, pd.Categorical) or len(block.columns) < 2:
+            continue
+        if stamps.nunique() > 0.75 * len(stamps):
+            break
+        if (
+            pd.MultiIndex.from_arrays([stamps, units]).duplicated().mean() < 0.1
+            and units.notna().all()
+        ):
+            check_columns(len(units.categories) * len(block.columns))
+            report.assume(f"Each time has a row for each {name}, so the tags are named after it.")
+            others = {tag: column for tag, column in block.columns.items() if tag != name}
+            return [
+                (
+                    stamps[units == unit],
+                    {f"{unit} {t}": c[units == unit] for t, c in others.items()},
+                )
+                for unit in units.categories
+            ]
+    return [(stamps, block.columns)]
 
 
 def _tag_columns(body: Body, report: Report) -> list[int]:

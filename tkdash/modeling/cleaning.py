@@ -52,5 +52,5 @@ def unusable_tags(
         elif tag in originals:
             reasons[tag] = f"a duplicate of {originals[tag]}"
         elif is_process and not chosen and screening.is_counter(known):
-            reasons[tag] = "a counter or clock, which only rises"
+            reasons[tag] = "a counter, total or clock, which only rises"
     return reasons

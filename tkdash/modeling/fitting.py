@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from tkdash.analytics.dead_sensors import stuck_after
 from tkdash.analytics.methods import METHODS
 from tkdash.analytics.modes.locator import fit_locator
 from tkdash.analytics.modes.training import train_modes
@@ -16,7 +18,7 @@ from tkdash.errors import InputError
 from tkdash.modeling.lab_results import LabSettings, Length
 from tkdash.modeling.model import Model
 from tkdash.modeling.specification import Specification, specification_limits
-from tkdash.modeling.tags import listing
+from tkdash.modeling.tags import listing, require_table
 from tkdash.modeling.timeline import Period
 from tkdash.modeling.training_set import training_set, usable_columns
 from tkdash.progress import Progress, silent
@@ -74,6 +76,10 @@ def fit(
     progress
         Called with the share done and the current step.
     """
+    require_table(frame)
+    if not isinstance(mode, str | int | None):
+        raise InputError('mode is the name of one column of the table, or "auto".')
+    mode = None if mode is None else str(mode)
     quality, tags = _names(quality), None if tags is None else _names(tags)
     settings = Settings(
         default_method(method, quality, mode),
@@ -109,7 +115,7 @@ def fit(
         tag for at, tag in enumerate(columns.tags) if any(e.drifting[at] for e in envelopes)
     ]:
         data.notes.append(
-            f"These tags drift throughout, so only their changes and large moves alarm: {listing(drifting)}."
+            f"Drifting tags, watched only for changes and large moves: {listing(drifting)}."
         )
     locator = fit_locator(data.histories) if data.modes else None
     patience = max(SHORTEST_PATIENCE, 2 * data.longest_change)
@@ -123,6 +129,7 @@ def fit(
         notes=data.notes,
         matches_lab=data.matches_lab,
         step=data.step,
+        stuck_after=stuck_after(columns.process) * (1 if limits == "calibrated" else np.inf),
         monitor=Monitor(detectors, locator, patience),
         assessments=list(assessments),
     )

@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, chunks
+from tkdash.analytics.dead_sensors import StuckWatch
 from tkdash.analytics.detector import Scored, Verdict
 from tkdash.analytics.kernels import Gaussian
 from tkdash.analytics.methods import METHODS, Method
@@ -16,7 +17,7 @@ from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.modeling import archive
 from tkdash.modeling.modes import Label
-from tkdash.modeling.tags import locate, readings
+from tkdash.modeling.tags import locate, readings, require_table
 from tkdash.modeling.timeline import Period, clock, follows_gap
 
 _PIECE_CELLS = 2**19
@@ -40,6 +41,8 @@ class Model(Struct, frozen=True, eq=False):
     notes: list[str]
     matches_lab: bool
     step: float | None
+    stuck_after: Array
+    """The repeats after which each tag counts as dead, and so as missing."""
     monitor: Monitor
     assessments: list[Assessment]
     """One for each mode, or a single one."""
@@ -98,13 +101,15 @@ class Model(Struct, frozen=True, eq=False):
 
     def contributions(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Rows x tags: each tag's part in the health index. The leading tag's equals it."""
-        values = self.readings(frame)
-        scored, placed = self.stream().advance(values, clock(frame.index))
+        stream = self.stream()
+        values = stream.live_readings(frame)
+        scored, placed = stream.advance(values, clock(frame.index))
         shares = self.monitor.contributions(values, scored.health, placed.scored_by)
         return pd.DataFrame(shares, frame.index, self.tags)
 
     def readings(self, frame: pd.DataFrame) -> Array:
         """The process tags' values, in the model's order."""
+        require_table(frame)
         return readings(frame, locate(frame.columns.tolist(), self.tags))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -118,10 +123,17 @@ class Stream:
         self._model = model
         self._state = model.monitor.fresh_state()
         self._last_time = np.nan
+        self._watch = StuckWatch(model.stuck_after)
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        scored, placed = self.advance(self._model.readings(frame), clock(frame.index))
+        scored, placed = self.advance(self.live_readings(frame), clock(frame.index))
         return _table(self._model, scored, placed, frame.index)
+
+    def live_readings(self, frame: pd.DataFrame) -> Array:
+        """The next rows' readings, with NaN for a sensor that has stopped moving."""
+        values = self._model.readings(frame)
+        stuck = self._watch.stuck(values)
+        return np.where(stuck, np.nan, values) if stuck.any() else values
 
     @single_threaded_blas()
     def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:

@@ -10,6 +10,12 @@ from tkdash.analytics.arrays import Array
 from tkdash.errors import InputError
 
 
+def require_table(frame: object) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        hint = "its .frame" if hasattr(frame, "frame") else "frame.iloc[[n]] for a single row"
+        raise InputError(f"Give a pandas DataFrame, not a {type(frame).__name__}: use {hint}.")
+
+
 def locate(columns: Sequence[object], tags: Sequence[str]) -> list[int]:
     """The position of each tag. Case and spacing count only where they tell columns apart."""
     names = [str(column) for column in columns]

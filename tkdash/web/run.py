@@ -77,7 +77,7 @@ class Run:
         """For SM-KPCA, every row's statistics under each mode's model, and that mode's rows."""
         if not self.model.method.shared:
             return []
-        values, result = self.model.readings(self.frame), []
+        values, result = self.model.stream().live_readings(self.frame), []
         for code, detector in enumerate(self.model.monitor.detectors):
             pieces = [detector.project(values[chunk]).statistics for chunk in chunks(self.rows)]
             statistics = np.vstack(pieces)
@@ -87,6 +87,26 @@ class Run:
             )
             result.append((statistics, in_mode.to_numpy()))
         return result
+
+    @cached_property
+    def _lacking(self) -> dict[str, Mask]:
+        """For each tag that is ever missing or stuck, the rows where."""
+        if not self.has_estimates:
+            return {}
+        lacking = np.isnan(self.model.stream().live_readings(self.frame))
+        return {
+            tag: rows.copy()
+            for tag, rows in zip(self.model.tags, lacking.T, strict=True)
+            if rows.any()
+        }
+
+    def readings(self, rows: slice) -> pd.DataFrame:
+        """The process tags as the model took them, with NaN where it estimated."""
+        part = self.frame.iloc[rows]
+        table = pd.DataFrame(self.model.readings(part), part.index, self.model.tags, copy=True)
+        for tag, lacking in self._lacking.items():
+            table.loc[lacking[rows], tag] = np.nan
+        return table
 
     def specification(self, tag: int, row: int) -> Array:
         """The low and high limit of a quality tag, in that row's mode."""

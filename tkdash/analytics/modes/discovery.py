@@ -17,7 +17,7 @@ _APART = 4
 
 
 def find_modes(readings: Array) -> Codes:
-    """Split the rows wherever a principal axis shows an almost empty stretch.
+    """Split the rows wherever a principal axis or a tag shows an almost empty stretch.
 
     A plant that only drifts, or whose tags are skewed, has no such stretch and
     stays one mode. Modes are numbered in order of first appearance.
@@ -41,9 +41,18 @@ def find_modes(readings: Array) -> Codes:
 
 def _split(readings: Array, fewest: int) -> Mask | None:
     rows = (readings - readings.mean(axis=0)) / np.maximum(readings.std(axis=0), 1e-12)
-    for axis in np.linalg.eigh(rows.T @ rows)[1].T[::-1][:_AXES]:
+    # A tag with two levels has the lowest kurtosis, and its step may be small beside the rest.
+    kurtosis = np.where(
+        rows.any(axis=0), (rows[:: 1 + len(rows) // 5000] ** 4).mean(axis=0), np.inf
+    )
+    tags = np.eye(rows.shape[1])[np.argsort(kurtosis)[:_AXES]]
+    principal = np.linalg.eigh(rows.T @ rows)[1].T[::-1][:_AXES]
+    for number, axis in enumerate([*principal, *tags]):
         upper = _across_valley(rows @ axis, fewest)
         if upper is None:
+            continue
+        # Equipment that cycles on and off has two levels too, but stays at neither.
+        if number >= len(principal) and np.count_nonzero(np.diff(upper)) > len(rows) / _FEWEST_ROWS:
             continue
         low, high = rows[~upper], rows[upper]
         spread = np.minimum(low.std(axis=0), high.std(axis=0)) + 1e-3

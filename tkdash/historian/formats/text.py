@@ -59,6 +59,7 @@ def read(source: Source, choices: Choices, progress: Progress) -> Sheet:
             "The file is not a table: its text, lines or quotation marks do not form rows. "
             "Check its encoding and separator."
         ) from error
+    _mark_cut_off(source, ragged, len(table), width)
     if settled["separator"] == " ":
         _refuse_missing_cells(ragged, width)
     return Sheet(source.name, _with_ragged_rows(table, ragged), "", raw_lines[:12], settled)
@@ -96,6 +97,15 @@ def _tabbed(line: str) -> str:
     line = line.strip().removeprefix("\ufeff")
     is_readings = re.match(r"[-+.]?\d", line)
     return _SPACE_AMONG_READINGS.sub("\t", line) if is_readings else re.sub(r"\s{2,}", "\t", line)
+
+
+def _mark_cut_off(source: Source, ragged: dict[int, list[str]], regular: int, width: int) -> None:
+    """A short last line without a line end stopped in mid-cell, so its last number is not whole."""
+    last = ragged.get(regular + len(ragged) - 1, [])
+    with source.path.open("rb") as file:
+        file.seek(-1, io.SEEK_END)
+        if 1 < len(last) < width and file.read() not in b"\r\n\0":
+            last[-1] = "(cut off at the end of the file)"
 
 
 def _refuse_missing_cells(ragged: dict[int, list[str]], width: int) -> None:

@@ -28,7 +28,9 @@ def status_at(run: Run, row: int) -> Status:
     scores, now = run.scores.iloc[row], run.axis.text(row)
     verdict, missing, tags = str(scores["verdict"]), scores["missing"], len(run.model.tags)
     if verdict == "no_data":
-        return Status(verdict, f"No data at {now}", f"{missing} of {tags} readings are missing.")
+        return Status(
+            verdict, f"No data at {now}", f"{missing} of {tags} readings are missing or stuck."
+        )
 
     mode, state = scores.get("mode"), scores.get("mode_state")
     in_mode = f" in mode “{mode}”" if len(run.model.modes) > 1 and pd.notna(mode) else ""
@@ -51,14 +53,16 @@ def status_at(run: Run, row: int) -> Status:
             sentences.append("So far it is brief enough to be chance.")
     sentences.insert(int(verdict != "normal"), _prediction(run, row) * (verdict != "unknown"))
     if missing:
-        absent = np.isnan(run.model.readings(run.frame.iloc[[row]])[0])
+        absent = run.readings(slice(row, row + 1)).isna().to_numpy()[0]
         more = f" and {missing - 1} more" if missing > 1 else ""
-        sentences.append(f"Missing, and estimated: {run.model.tags[absent.argmax()]}{more}.")
+        sentences.append(
+            f"Missing or stuck, and estimated: {run.model.tags[absent.argmax()]}{more}."
+        )
     return Status(verdict, headline, " ".join(filter(None, [*sentences, _so_far(run, row)])))
 
 
 def _leading_tags(run: Run, row: int, recent: int) -> list[str]:
-    rows = run.frame.iloc[max(row - _WARM_UP_ROWS, 0) : row + 1]
+    rows = run.readings(slice(max(row - _WARM_UP_ROWS, 0), row + 1))
     shares = run.model.contributions(rows).tail(recent).mean().nlargest(3)
     return list(shares.index[shares >= shares.max() / 2])
 

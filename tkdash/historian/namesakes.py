@@ -1,0 +1,51 @@
+"""Tags of one name in several files or sheets, which may or may not be one tag."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from tkdash.historian.blocks import Block
+from tkdash.historian.merging import times
+from tkdash.historian.report import Report
+
+
+def tell_apart(sources: list[tuple[str, Block]], report: Report) -> list[Block]:
+    """Namesakes that cover the same time with other readings get their source's name in front."""
+    holders: dict[str, list[Block]] = {}
+    for _, block in sorted(sources, key=lambda source: times(source[1])[0]):
+        for tag in block.columns:
+            holders.setdefault(tag, []).append(block)
+    rivals = {
+        tag
+        for tag, blocks in holders.items()
+        if any(_disagree(tag, *pair) for pair in pairwise(blocks))
+    }
+    if rivals:
+        report.assume("Tags of one name that differ over the same time are named by their source.")
+
+    blocks = []
+    for source, block in sources:
+        names = {tag: f"{source} {tag}" if tag in rivals else tag for tag in block.columns}
+        report.units |= {names[tag]: report.units[tag] for tag in names if tag in report.units}
+        blocks.append(replace(block, columns={names[t]: c for t, c in block.columns.items()}))
+    return blocks
+
+
+def _disagree(tag: str, first: Block, second: Block) -> bool:
+    start, end = times(second)[0], min(times(first)[-1], times(second)[-1])
+
+    def overlap(block: Block) -> pd.Series:
+        rows = slice(*np.searchsorted(times(block), [start, end + 1]))
+        readings = pd.Series(block.columns[tag][rows], times(block)[rows]).dropna()
+        return readings[~readings.index.duplicated()]
+
+    ours, theirs = overlap(first), overlap(second)
+    fewest = min(len(ours), len(theirs))
+    ours, theirs = ours.align(theirs, join="inner")
+    if ours.dtype.kind == theirs.dtype.kind == "f":
+        agreeing = np.isclose(ours, theirs, rtol=1e-3, atol=0).sum()
+    else:
+        agreeing = np.sum(ours.to_numpy(object) == theirs.to_numpy(object))
+    return bool(fewest > 1 and 2 * agreeing < fewest)
