@@ -46,7 +46,8 @@ def test_names_stay_text_and_outlive_a_restart(user, server, normal, tmp_path):
     user.press("Fit a model")
     user.choose("fit-quality", tag)
     user.press("Fit model")
-    expect(page.locator("#prediction-0 .xtitle")).to_have_text(f"Measured {tag}")
+    user.sees(f"{tag}: Q²")
+    expect(page.locator("#trend .annotation-text").first).to_have_text(tag)
     assert page.locator("svg a").count() == 0
 
     page.get_by_title("Rename T-KPLS on run").click()

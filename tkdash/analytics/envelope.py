@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Mask
 
-# How many times further than the others a drifting tag may go.
-_DRIFT_ROOM = 8
+# How many standard deviations beyond its range a drifting tag may go.
+_DRIFT_ROOM = 14
 
 
 class Envelope(Struct, frozen=True):
@@ -23,10 +23,11 @@ class Envelope(Struct, frozen=True):
         return np.asarray(beyond.any(axis=1))
 
     def excursions(self, pairs: Array) -> Array:
-        """How far each tag lies beyond its range in both rows of a pair, in half ranges."""
+        """How far each tag lies beyond its range in both rows of a pair; 1 is an alarm."""
         both = pairs.reshape(len(pairs), 2, -1)
-        distance = np.abs(both - self.middle).min(axis=1) / self.half_range
-        beyond: Array = np.fmax(distance - 1, 0) / np.where(self.drifting, _DRIFT_ROOM, 1)
+        distance = np.abs(both - self.middle).min(axis=1)
+        room = np.where(self.drifting, _DRIFT_ROOM, self.half_range)
+        beyond: Array = np.fmax(distance - self.half_range, 0) / room
         return beyond
 
 

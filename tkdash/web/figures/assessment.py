@@ -6,10 +6,11 @@ from tkdash.analytics.training import Assessment
 from tkdash.web.figures.style import FAINT, LINE, Figure, base_layout, mode_color, plain
 
 
-def predicted_against_measured(name: str, modes: list[Assessment], tag: int) -> Figure:
+def predicted_against_measured(unit: str, modes: list[Assessment], tag: int) -> Figure:
     """Several modes are each drawn about their own mean, as grades lie far apart."""
     usual = [mode.measured[:, tag].mean() if modes[1:] else 0 for mode in modes]
     measured = np.concatenate([mode.measured[:, tag] - usual[n] for n, mode in enumerate(modes)])
+    in_unit = f" ({unit})" if unit else ""
     ends = [float(measured.min()), float(measured.max())]
     ideal = {"x": ends, "y": ends, "mode": "lines", "line": {"color": FAINT, "dash": "dash"}}
     points = [
@@ -27,9 +28,9 @@ def predicted_against_measured(name: str, modes: list[Assessment], tag: int) -> 
         for code, mode in enumerate(modes)
     ]
     layout = base_layout(
-        xaxis={"title": {"text": f"Measured {plain(name)}"}, "zeroline": False},
+        xaxis={"title": {"text": f"Measured{plain(in_unit)}"}, "zeroline": False},
         yaxis={
-            "title": {"text": "Predicted" + ", less the mode's mean" * len(modes[1:2])},
+            "title": {"text": f"Predicted{plain(in_unit)}"},
             "zeroline": False,
         },
         margin={"l": 60, "r": 12, "t": 6, "b": 44},

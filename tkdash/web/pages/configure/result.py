@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 
 from tkdash.errors import InputError
 from tkdash.modeling.model import Model
-from tkdash.web.components.basics import card, graph, heading, link_button, notice, with_unit
+from tkdash.web.components.basics import card, graph, heading, link_button, notice
 from tkdash.web.figures.assessment import predicted_against_measured
 from tkdash.web.navigation import url
 from tkdash.web.pages.configure import report
@@ -43,14 +43,14 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
 
 
 def _predictions(model: Model, units: dict[str, str]) -> list[Component]:
-    where = "In the worst mode, on" if len(model.modes) > 1 else "On"
+    where = "About each mode's mean. Q² of the worst mode, on" if len(model.modes) > 1 else "On"
     return [
         card(
             f"{tag}: Q² = {q2:.3f}",
             html.Small(f"{where} held-out time. 1 is perfect; 0 is no better than the mean."),
             graph(
                 f"prediction-{position}",
-                predicted_against_measured(with_unit(tag, units), model.assessments, position),
+                predicted_against_measured(units.get(tag, ""), model.assessments, position),
                 height="240px",
             ),
         )
@@ -76,9 +76,7 @@ def _variance(model: Model) -> Component:
     if len(model.modes) < 2:
         return card("Variance in each subspace", *shares(0))
     tabs = [
-        dbc.Tab(
-            shares(code), label=f"{mode} ({model.assessments[code].rows:,} rows)", tab_id=str(code)
-        )
+        dbc.Tab(shares(code), label=f"{mode}", tab_id=str(code))
         for code, mode in enumerate(model.modes)
     ]
     return card("Variance in each subspace", dbc.Tabs(tabs, active_tab="0"))
