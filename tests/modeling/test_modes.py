@@ -89,13 +89,15 @@ def test_a_single_mode_is_kpca(training):
     assert "only one mode" in model.notes[-1]
 
 
-def test_a_tag_that_is_constant_in_one_mode_is_still_watched(training):
-    frame = training.assign(**{WATER: training[WATER].where(training[MODE] == HIGH, 30.0)})
+@pytest.mark.parametrize("level", [30.0, 39.0], ids=["below its range", "within it"])
+def test_a_tag_that_is_constant_in_one_mode_is_still_watched(training, level):
+    frame = training.assign(**{WATER: training[WATER].where(training[MODE] == HIGH, level)})
     frame["set point"] = np.where(frame[MODE] == HIGH, 130.0, 100.0)
     model = tkdash.fit(frame, mode=MODE)
     assert np.isfinite(model.score(frame).select_dtypes("number")).all(axis=None)
     assert model.score(frame[:500])["alarm"].mean() < 0.03
-    assert model.score(frame[:500].assign(**{WATER: 31.0}))["alarm"].mean() > 0.95
+    assert model.score(frame[:500].assign(**{WATER: level + 1}))["alarm"].mean() > 0.95
+    assert not model.score(pd.concat([frame[:500]] * 8, ignore_index=True))["missing"].any()
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,15 @@ _TIMES_THE_LONGEST = 5
 
 
 def stuck_after(readings: Array) -> Array:
-    """For how many rows each tag may repeat a value: far longer than it ever did in training."""
+    """For how many rows each tag may repeat a value: far longer than it ever did in training.
+
+    A tag that rests for long, such as a set point, may rest for ever.
+    """
     longest = [np.diff(stretches(tag[1:] == tag[:-1])).max(initial=0) for tag in readings.T]
-    return np.array([max(_TIMES_THE_LONGEST * run, _FEWEST_ROWS) for run in longest], dtype=float)
+    runs = np.array(longest, dtype=float)
+    return np.where(
+        runs < _FEWEST_ROWS, np.maximum(_TIMES_THE_LONGEST * runs, _FEWEST_ROWS), np.inf
+    )
 
 
 class StuckWatch:

@@ -1,5 +1,6 @@
 """From a table to the arrays that a fit learns from."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -71,9 +72,14 @@ def usable_columns(
     )
 
     kept = ~in_periods(frame.index, [], trusted)
-    blanked = (
-        blank_bad_readings(values, len(outputs), kept) if settings.limits == "calibrated" else {}
-    )
+    blanked: Counter[str] = Counter()
+    if settings.limits == "calibrated":
+        # What is frozen or far out in one mode may be how another mode runs.
+        codes = labelled_modes(frame, mode)[0] if mode and labels else np.zeros(1)
+        for rows in [codes == code for code in np.unique(codes)] if codes.any() else [slice(None)]:
+            part = values[rows]
+            blanked.update(blank_bad_readings(part, len(outputs), kept[rows]))
+            values[rows] = part
     left_out = unusable_tags(values, names, len(outputs), chosen=tags is not None)
     quality, tags = names[: len(outputs)], names[len(outputs) :]
     if not method.supervised:
@@ -91,7 +97,7 @@ def usable_columns(
             f"Choose more tags or another period.{f' Left out: {why}.' if why else ''}"
         )
     process, measured = values[:, locate(names, tags)], values[:, locate(names, quality)]
-    return Columns(tags, process, quality, measured, left_out, blanked, kept)
+    return Columns(tags, process, quality, measured, left_out, dict(blanked), kept)
 
 
 def training_set(
