@@ -135,3 +135,16 @@ def test_frequent_error_values_totals_and_batch_numbers_stay_out_of_a_fit(plant)
 def test_a_stale_feed_is_no_data(plant):
     stale = plant[1000:1200].iloc[np.minimum(np.arange(200), 50)].set_axis(plant.index[1000:1200])
     assert (tkdash.fit(plant[:1000], "pca").score(stale)["verdict"][110:] == "no_data").all()
+
+
+@pytest.mark.parametrize(("learned", "scored"), [(1, 3), (1, 10), (3, 1)])
+def test_another_time_step_is_quiet_when_normal_and_alarms_on_a_fault(plant, learned, scored):
+    model, later = tkdash.fit(plant[:3000:learned], quality=["y"]), plant[3000::scored]
+    assert model.score(later)["alarm"].mean() < 0.02
+    assert model.score(later.assign(t1=later["t1"] + 3))["alarm"].mean() > 0.95
+
+
+def test_row_numbers_and_time_stamps_mix_without_loss(plant):
+    numbered = plant.reset_index(drop=True)
+    by_time, by_row = (tkdash.fit(frame[:1000], "pca") for frame in (plant, numbered))
+    np.testing.assert_allclose(by_time.score(numbered)["health"], by_row.score(plant)["health"])

@@ -19,6 +19,8 @@ from tkdash.analytics.scaling import Scaling, fill_missing
 
 # This many times over its limit, Ty² need not last to put quality at risk.
 _AT_ONCE = 2
+# Several charts share the false alarms of one row, so each gets this margin.
+_ALONE = 1.5
 
 
 class Verdict(IntEnum):
@@ -102,6 +104,10 @@ class Detector(Struct, frozen=True):
             at_once = np.where(np.isnan(seen.guards[:, 0]), 1, _AT_ONCE)
             off_quality |= statistics[:, 0] > at_once * self.limits[0]
             health, memory = np.maximum(health, seen.excursion), Memory(known[-1], means)
+            # A row with none before it has no dynamics to show, so the charts must speak for it.
+            alone = np.isnan(pairs[:, known.shape[1] :]).all(axis=1)
+            ratios = seen.guards[alone, : len(self.limits)] / self.limits
+            health[alone] = np.fmax(health[alone], ratios.max(axis=1) / _ALONE)
 
         predicted = self.quality.scaling.restore(predicted)
         off_specification = self.quality.off_specification(predicted)

@@ -15,12 +15,13 @@ from tkdash.analytics.monitor import Monitor
 from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.settings import Limits, Settings
 from tkdash.errors import InputError
+from tkdash.modeling.columns import usable_columns
 from tkdash.modeling.lab_results import LabSettings, Length
 from tkdash.modeling.model import Model
 from tkdash.modeling.specification import Specification, specification_limits
 from tkdash.modeling.tags import listing, require_table
-from tkdash.modeling.timeline import Period
-from tkdash.modeling.training_set import training_set, usable_columns
+from tkdash.modeling.timeline import Period, pace_of
+from tkdash.modeling.training_set import training_set
 from tkdash.progress import Progress, silent
 
 
@@ -128,7 +129,7 @@ def fit(
         suspect=data.suspect,
         notes=data.notes,
         matches_lab=data.matches_lab,
-        step=data.step,
+        pace=pace_of(frame.index),
         stuck_after=stuck_after(columns.process) * (1 if limits == "calibrated" else np.inf),
         monitor=Monitor(detectors, locator, patience),
         assessments=list(assessments),

@@ -18,7 +18,7 @@ from tkdash.analytics.training import Assessment
 from tkdash.modeling import archive
 from tkdash.modeling.modes import Label
 from tkdash.modeling.tags import locate, readings, require_table
-from tkdash.modeling.timeline import Period, clock, follows_gap
+from tkdash.modeling.timeline import Pace, Period
 
 _PIECE_CELLS = 2**19
 _VERDICTS = pd.CategoricalDtype([verdict.name.lower() for verdict in Verdict])
@@ -40,7 +40,7 @@ class Model(Struct, frozen=True, eq=False):
     """Training stretches that were left out as shutdowns or upsets."""
     notes: list[str]
     matches_lab: bool
-    step: float | None
+    pace: Pace
     stuck_after: Array
     """The repeats after which each tag counts as dead, and so as missing."""
     monitor: Monitor
@@ -103,7 +103,7 @@ class Model(Struct, frozen=True, eq=False):
         """Rows x tags: each tag's part in the health index. The leading tag's equals it."""
         stream = self.stream()
         values = stream.live_readings(frame)
-        scored, placed = stream.advance(values, clock(frame.index))
+        scored, placed = stream.advance(values, frame.index)
         shares = self.monitor.contributions(values, scored.health, placed.scored_by)
         return pd.DataFrame(shares, frame.index, self.tags)
 
@@ -126,7 +126,7 @@ class Stream:
         self._watch = StuckWatch(model.stuck_after)
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        scored, placed = self.advance(self.live_readings(frame), clock(frame.index))
+        scored, placed = self.advance(self.live_readings(frame), frame.index)
         return _table(self._model, scored, placed, frame.index)
 
     def live_readings(self, frame: pd.DataFrame) -> Array:
@@ -136,10 +136,10 @@ class Stream:
         return np.where(stuck, np.nan, values) if stuck.any() else values
 
     @single_threaded_blas()
-    def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:
+    def advance(self, values: Array, index: pd.Index) -> tuple[Scored, Placed]:
         """`score` on arrays."""
-        monitor = self._model.monitor
-        restart = follows_gap(times, self._model.step, self._last_time)
+        monitor, times = self._model.monitor, self._model.pace.times(index)
+        restart = self._model.pace.breaks(times, self._last_time)
         pieces = []
         for chunk in chunks(len(values), size=_PIECE_CELLS // values.shape[1]):
             piece, places, self._state = monitor.score(values[chunk], restart[chunk], self._state)

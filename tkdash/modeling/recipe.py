@@ -7,12 +7,12 @@ from msgspec import Struct, structs
 
 from tkdash.analytics.arrays import Array, Mask
 from tkdash.analytics.settings import Limits, Settings
+from tkdash.modeling.columns import usable_columns
 from tkdash.modeling.fitting import fit
 from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.model import Model
 from tkdash.modeling.tags import locate
 from tkdash.modeling.timeline import Period, in_periods
-from tkdash.modeling.training_set import usable_columns
 from tkdash.progress import Progress, silent
 
 _MODE_COLUMN = "(mode)"

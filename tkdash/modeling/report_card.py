@@ -79,7 +79,7 @@ def report_card(
         alarm, rows = scores["alarm"].to_numpy(), max(int(scores["health"].count()), 1)
         lasting = np.sum(np.diff(stretches(alarm), axis=1) >= LASTING_ROWS)
         false_alarms = float(alarm.sum() / rows)
-        events = float(lasting / rows * (_WEEK / (model.step or 1) if stamped else 1000))
+        events = float(lasting / rows * (_WEEK / model.pace.usual if stamped else 1000))
         later_q2 = _later_q2(trial, later, scores)
         if false_alarms > _tolerated(model):
             advice.append(_drift_advice(trial, later, alarm))

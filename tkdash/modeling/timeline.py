@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Mask
 from tkdash.errors import InputError
@@ -13,6 +14,7 @@ Period = tuple[str, str]
 """Its first and last moment, both included: local times, or row numbers without stamps."""
 
 _GAP_STEPS = 5
+_LEEWAY = 1.3
 
 
 def clock(index: pd.Index) -> Array:
@@ -34,6 +36,33 @@ def usual_step(times: Array) -> float | None:
 def follows_gap(times: Array, step: float | None, before: float = np.nan) -> Mask:
     """The rows that come more than five steps after the row before."""
     return np.diff(times, prepend=before) > _GAP_STEPS * (step or np.inf)
+
+
+class Pace(Struct, frozen=True):
+    """The intervals between training rows. The learned dynamics hold at no other."""
+
+    stamped: bool
+    usual: float
+    shortest: float
+    longest: float
+
+    def times(self, index: pd.Index) -> Array:
+        """The rows' clock, or NaN where it is of another kind and so says nothing."""
+        comparable = isinstance(index, pd.DatetimeIndex) == self.stamped
+        return clock(index) if comparable else np.full(len(index), np.nan)
+
+    def breaks(self, times: Array, before: float = np.nan) -> Mask:
+        """The rows that come sooner or later after the row before than in training."""
+        intervals = np.diff(times, prepend=before)
+        return np.asarray((intervals < self.shortest) | (intervals > self.longest))
+
+
+def pace_of(index: pd.Index) -> Pace:
+    times, stamped = clock(index), isinstance(index, pd.DatetimeIndex)
+    step, intervals = usual_step(times) or 1.0, np.diff(times)
+    unbroken = intervals[(intervals >= 0) & (intervals <= _GAP_STEPS * step)]
+    shortest, longest = np.quantile(np.append(unbroken, step), [0.01, 0.99]).tolist()
+    return Pace(stamped, step, shortest / _LEEWAY, min(longest * _LEEWAY, _GAP_STEPS * step))
 
 
 def local_time(index: pd.Index) -> pd.Index:

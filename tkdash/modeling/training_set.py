@@ -1,41 +1,23 @@
-"""From a table to the arrays that a fit learns from."""
+"""From usable columns to each mode's history."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from tkdash.analytics.arrays import Array, Codes, Mask, stretches
+from tkdash.analytics.arrays import Codes, Mask, stretches
 from tkdash.analytics.detector import too_many_missing
 from tkdash.analytics.history import History, standardise_history
-from tkdash.analytics.methods import METHODS
 from tkdash.analytics.modes.settling import unsettled_rows
 from tkdash.analytics.scaling import scale_floor
 from tkdash.analytics.screening import is_constant, upset_rows
 from tkdash.analytics.settings import Settings
 from tkdash.errors import InputError
-from tkdash.modeling.cleaning import blank_bad_readings, unusable_tags
+from tkdash.modeling.columns import Columns, require_rows
 from tkdash.modeling.lab_results import LabSettings, Matched, match_results
 from tkdash.modeling.modes import AUTOMATIC, Label, automatic_modes, labelled_modes
-from tkdash.modeling.tags import listing, locate, readings
-from tkdash.modeling.timeline import Period, clock, follows_gap, in_periods, periods_of, usual_step
-
-FEWEST_ROWS = 30
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The usable tags and their readings."""
-
-    tags: list[str]
-    process: Array
-    quality: list[str]
-    measured: Array
-    left_out: dict[str, str]
-    blanked: dict[str, int]
-    trusted: Mask
+from tkdash.modeling.tags import listing
+from tkdash.modeling.timeline import Period, clock, follows_gap, periods_of, usual_step
 
 
 @dataclass(frozen=True)
@@ -44,60 +26,10 @@ class TrainingSet:
     modes: list[Label]
     histories: list[History]
     """One for each mode, or a single one."""
-    step: float | None
     longest_change: int
     suspect: list[Period]
     matches_lab: bool
     notes: list[str]
-
-
-def usable_columns(
-    frame: pd.DataFrame,
-    settings: Settings,
-    quality: Sequence[str],
-    tags: Sequence[str] | None,
-    mode: str | None,
-    trusted: Sequence[Period] = (),
-) -> Columns:
-    _require_rows(len(frame), "rows of normal operation")
-    method, columns = METHODS[settings.method], [str(column) for column in frame.columns]
-    outputs = list(dict.fromkeys(locate(columns, quality)))
-    others = [name for name, kind in zip(columns, frame.dtypes, strict=True) if kind.kind != "M"]
-    labels = locate(columns, [mode] if mode and mode != AUTOMATIC else [])
-    inputs = [at for at in locate(columns, others if tags is None else tags) if at not in labels]
-    positions = list(dict.fromkeys(outputs + inputs))
-    names, values = (
-        [columns[at] for at in positions],
-        np.array(readings(frame, positions), order="F"),
-    )
-
-    kept = ~in_periods(frame.index, [], trusted)
-    blanked: Counter[str] = Counter()
-    if settings.limits == "calibrated":
-        # What is frozen or far out in one mode may be how another mode runs.
-        codes = labelled_modes(frame, mode)[0] if mode and labels else np.zeros(1)
-        for rows in [codes == code for code in np.unique(codes)] if codes.any() else [slice(None)]:
-            part = values[rows]
-            blanked.update(blank_bad_readings(part, len(outputs), kept[rows]))
-            values[rows] = part
-    left_out = unusable_tags(values, names, len(outputs), chosen=tags is not None)
-    quality, tags = names[: len(outputs)], names[len(outputs) :]
-    if not method.supervised:
-        left_out |= dict.fromkeys(quality, f"a quality tag, which {method.label} does not use")
-    elif unusable := [tag for tag in quality if tag in left_out]:
-        raise InputError(
-            f"The quality tag {unusable[0]!r} cannot be learned from these rows "
-            f"({left_out[unusable[0]]}). Choose another tag or period."
-        )
-    quality, tags = ([tag for tag in group if tag not in left_out] for group in (quality, tags))
-    if len(tags) < 2:
-        why = "; ".join(f"{tag}: {reason}" for tag, reason in list(left_out.items())[:5])
-        raise InputError(
-            f"A model needs at least 2 process tags that vary, and there are {len(tags)}. "
-            f"Choose more tags or another period.{f' Left out: {why}.' if why else ''}"
-        )
-    process, measured = values[:, locate(names, tags)], values[:, locate(names, quality)]
-    return Columns(tags, process, quality, measured, left_out, dict(blanked), kept)
 
 
 def training_set(
@@ -105,8 +37,7 @@ def training_set(
 ) -> TrainingSet:
     codes, modes = _modes(frame, columns, mode)
     times = clock(frame.index)
-    step = usual_step(times)
-    restart = follows_gap(times, step)
+    restart = follows_gap(times, usual_step(times))
 
     incomplete = too_many_missing(np.isnan(columns.process).sum(axis=1), len(columns.tags))
     matched = Matched(columns.measured, 0, [])
@@ -156,7 +87,7 @@ def training_set(
     longest_change = int(np.diff(stretches(unsettled)).max(initial=0))
     suspect = periods_of(frame.index, stretches(upset).tolist())
     return TrainingSet(
-        columns, modes, histories, step, longest_change, suspect, bool(matched.notes), notes
+        columns, modes, histories, longest_change, suspect, bool(matched.notes), notes
     )
 
 
@@ -175,24 +106,14 @@ def _restarts(rows: Codes, restart: Mask) -> Mask:
     return broken
 
 
-def _require_rows(count: int, what: str, way_out: str = "Choose a longer period.") -> None:
-    if count < FEWEST_ROWS:
-        raise InputError(
-            f"Too few rows: a model needs at least {FEWEST_ROWS} {what}, and there are {count}. "
-            + way_out
-        )
-
-
 def _require_variation(columns: Columns, rows: Codes, label: Label | None, *, alone: bool) -> None:
     where, way_out = "", "Choose a longer period, or put irregular tags on one time step."
     if label is not None:
         where, way_out = f" in the mode {label!r}", "Add rows, merge it or leave that mode out."
-    _require_rows(len(rows), f"usable rows{where}", way_out)
+    require_rows(len(rows), f"usable rows{where}", way_out)
     measured = columns.measured[rows]
     measured = measured[~np.isnan(measured).any(axis=1)]
-    _require_rows(
-        len(measured), f"rows with a value for {listing(columns.quality)}{where}", way_out
-    )
+    require_rows(len(measured), f"rows with a value for {listing(columns.quality)}{where}", way_out)
     for tag, column in zip(columns.quality, measured.T, strict=True):
         if is_constant(column):
             raise InputError(f"The quality tag {tag!r} never varies{where}. Choose another.")

@@ -6,11 +6,12 @@ from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.modes.study import Study, study
 from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.errors import InputError
+from tkdash.modeling.columns import usable_columns
 from tkdash.modeling.lab_results import LabSettings
 from tkdash.modeling.model import Model
 from tkdash.modeling.recipe import Recipe
-from tkdash.modeling.timeline import clock, in_periods
-from tkdash.modeling.training_set import training_set, usable_columns
+from tkdash.modeling.timeline import in_periods
+from tkdash.modeling.training_set import training_set
 
 
 @single_threaded_blas()
@@ -30,7 +31,7 @@ def study_weights(model: Model, recipe: Recipe, frame: pd.DataFrame) -> Study:
 def standardised_by_mode(model: Model, frame: pd.DataFrame) -> tuple[Array, Codes]:
     """Each row on the scales of its own mode, and those modes."""
     rows = model.readings(frame).copy()
-    modes = model.stream().advance(rows, clock(frame.index))[1].scored_by
+    modes = model.stream().advance(rows, frame.index)[1].scored_by
     for code, detector in enumerate(model.monitor.detectors):
         rows[modes == code] = detector.standardise(rows[modes == code])[1]
     return rows, modes

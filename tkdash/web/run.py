@@ -62,6 +62,11 @@ class Run:
         return series
 
     @cached_property
+    def off_pace(self) -> bool:
+        pace = self.model.pace
+        return bool(pace.breaks(pace.times(self.frame.index)).mean() > 0.5)
+
+    @cached_property
     def has_estimates(self) -> bool:
         return bool(self.scores["missing"].any())
 

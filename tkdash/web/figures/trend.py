@@ -33,7 +33,7 @@ def trend(
             "x": axis.x(picked),
             "y": shown.tolist(),
             "yaxis": y_name(position),
-            # Plotly brushes only traces that have markers, and sparse results need them.
+            # Sparse lab results have no neighbours to draw a line to.
             "mode": "lines+markers",
             "marker": {"size": 3, "maxdisplayed": 150},
             "unselected": {"marker": {"opacity": 1}},

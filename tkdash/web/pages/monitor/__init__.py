@@ -35,6 +35,12 @@ def layout(site: Site, query: Query) -> Component:
         return html.Div([choices, notice(f"This model cannot run here. {error}", problem=True)])
     about = site.workspace.datasets.get(dataset_id).details.about
     parts = player.layout(run, query | {"model": model_id, "data": dataset_id}, choices)
+    if run.off_pace:
+        off_pace = (
+            "This data has another time step than the model learned from. Each row is judged "
+            "alone, which sees less. For the full health index, upload it on the same step."
+        )
+        parts.insert(1, notice(off_pace))
     return html.Div([*parts, html.Small(about)], className="monitor")
 
 

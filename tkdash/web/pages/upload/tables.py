@@ -41,7 +41,7 @@ def tag_table(frame: pd.DataFrame, report: Report) -> Component:
 def _numbers(column: pd.Series) -> np.ndarray:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return np.where(column.isna(), np.nan, column.cat.codes)
-    return column.to_numpy()
+    return column.to_numpy(dtype=float)
 
 
 def first_rows(frame: pd.DataFrame, visible: int) -> Component:
