@@ -25,13 +25,19 @@ _NEW = "new"
 
 
 def layout(site: Site, query: Query) -> Component:
+    # While it is read again, anything typed would be lost to the page that follows.
+    rereading = "job" in query and not site.jobs.get(query["job"]).error
+    busy = job_panel(site.jobs.get(query["job"])) if "job" in query else None
+    return html.Div([busy, html.Fieldset(_receipt(site, query), disabled=rereading)])
+
+
+def _receipt(site: Site, query: Query) -> Component:
     staged = site.staged(query["receipt"])
     files = staged.names[0] + (f" and {len(staged.names) - 1} more" if staged.names[1:] else "")
     discard = dbc.Button("Discard", id="receipt-discard", color="secondary")
     raw = [part for name, lines in staged.raw.items() for part in _raw(name, lines)]
     as_saved = card("As saved", html.Div(raw, className="raw", tabIndex=0)) if raw else None
     settings = card("How it is read", assumptions.controls(staged), *_findings(staged))
-    busy = job_panel(site.jobs.get(query["job"])) if "job" in query else None
     store = html.Div([
         dcc.Store(id="receipt", data=query["receipt"]),
         dcc.Store(id="receipt-shows", data=repr(staged.choices)),
@@ -40,7 +46,7 @@ def layout(site: Site, query: Query) -> Component:
         asks = isinstance(staged.problem, AmbiguityError)
         title = f"{files} leaves one question" if asks else f"{files} cannot be read like this"
         top = heading(title, "Nothing has been stored.", discard)
-        return html.Div([top, busy or _problem(staged), as_saved, settings, store])
+        return html.Div([top, _problem(staged), as_saved, settings, store])
 
     frame, report = staged.data.frame, staged.data.report
     top = heading(
@@ -53,7 +59,6 @@ def layout(site: Site, query: Query) -> Component:
     as_read = card("As read", tables.first_rows(frame, visible=7))
     return html.Div([
         top,
-        busy,
         html.Div([as_saved, as_read], className="columns halves"),
         settings,
         card("Tags", tables.tag_table(frame, report)),
