@@ -47,7 +47,7 @@ class Smoother(Struct, frozen=True):
         capped = np.minimum(energy, self.energy_cap)
         bounded = np.fmin(np.fmax(guards, self.usual_guards), self.guard_caps)
         inputs = np.column_stack([
-            errors * np.sqrt(capped / (energy + _TINY))[:, None],
+            _capped(errors, energy, self.energy_cap),
             capped - self.usual_energy,
             np.log(bounded / self.usual_guards),
         ])  # fmt: skip
@@ -75,11 +75,12 @@ def calibrate_health(
     errors: Array, guards: Array, restart: Mask, typical: Mask, confidence: float
 ) -> HealthIndex:
     """Set the limits from held-out errors and statistics, on the `typical` rows."""
-    usual_energy, high_energy = np.quantile(row_dot(errors, errors)[typical], [0.5, 0.95])
+    energy = row_dot(errors, errors)
+    usual_energy, high_energy = np.quantile(energy[typical], [0.5, 0.95])
     usual_guards, high_guards = np.quantile(guards[typical], [0.5, 0.95], axis=0) + _TINY
     no_wander = np.empty((errors.shape[1], 0))
     cap = float(2 * high_energy)
-    capped = errors * np.sqrt(np.minimum(cap / (row_dot(errors, errors) + _TINY), 1))[:, None]
+    capped = _capped(errors, energy, cap)
     smoothing = _choose_smoothing(capped[typical][-_SMOOTHING_ROWS:])
     smoother = Smoother(
         smoothing, float(usual_energy), cap, usual_guards, 20 * high_guards, no_wander
@@ -90,6 +91,11 @@ def calibrate_health(
     limits[:_ERROR_PARTS] *= max(calibrated_limit(largest, confidence), 1.0)
     limits[_ERROR_PARTS:] *= _GUARD_MARGIN
     return HealthIndex(replace(smoother, wander=_wander(capped[typical])), limits)
+
+
+def _capped(errors: Array, energy: Array, cap: float) -> Array:
+    """Each row shrunk to a squared length of at most `cap`."""
+    return np.asarray(errors * np.sqrt(np.minimum(energy, cap) / (energy + _TINY))[:, None])
 
 
 def _choose_smoothing(errors: Array) -> float:

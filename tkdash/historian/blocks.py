@@ -64,8 +64,8 @@ def in_time_order(
 
 def from_frame(frame: pd.DataFrame) -> Block:
     columns: dict[str, Column] = {
-        tag: pd.Categorical(column) if column.dtype == "category" else column.to_numpy()
-        for tag, column in zip(frame.columns, (frame[tag] for tag in frame.columns), strict=True)
+        str(tag): pd.Categorical(column) if column.dtype == "category" else column.to_numpy()
+        for tag, column in frame.items()
     }
     if isinstance(frame.index, pd.DatetimeIndex):
         return in_time_order(frame.index, columns, None, Report())

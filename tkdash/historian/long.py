@@ -125,7 +125,7 @@ def _series(
     encoded = {at: _by_name(body.columns[at]) for at in roles.tags}
     codes, used = np.zeros(len(body.columns[0]), dtype=np.intp), list[int]()
     for position in sorted(roles.tags, key=lambda at: -encoded[at].max()):
-        finer = pd.factorize(codes * (encoded[position].max() + 1) + encoded[position])[0]
+        finer = _split_by(codes, encoded[position])
         if keep_all or not used or finer.max() > codes.max():
             codes, used = finer, sorted([*used, position])
     # Where a tag still has several readings at one time, another column tells them apart.
@@ -134,14 +134,10 @@ def _series(
     for position in (
         () if keep_all else sorted(spare, key=lambda at: body.header.kinds[at] is not Kind.TEXT)
     ):
-        if (readings := len(pd.unique(codes * (moments.max() + 1) + moments))) > 0.75 * len(codes):
+        if (readings := _split_by(codes, moments).max() + 1) > 0.75 * len(codes):
             break
-        own = _by_name(body.columns[position])
-        finer = pd.factorize(codes * (own.max() + 1) + own)[0]
-        if (
-            2 * finer.max() < len(codes)
-            and len(pd.unique(finer * (moments.max() + 1) + moments)) > 1.3 * readings
-        ):
+        finer = _split_by(codes, _by_name(body.columns[position]))
+        if 2 * finer.max() < len(codes) and _split_by(finer, moments).max() + 1 > 1.3 * readings:
             codes, used = finer, sorted([*used, position])
     check_columns(codes.max() + 1)
     if unused := [
@@ -164,6 +160,11 @@ def _series(
         for row in np.unique(codes, return_index=True)[1]
     ]
     return codes, distinct([name or "(no name)" for name in names])
+
+
+def _split_by(codes: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A code from 0 for each pair of codes that occurs."""
+    return pd.factorize(codes * (other.max() + 1) + other)[0]
 
 
 def _by_name(cells: Cells) -> np.ndarray:

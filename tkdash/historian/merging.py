@@ -1,5 +1,7 @@
 """Blocks from several columns, sheets or files, as one table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -25,7 +27,7 @@ def join_tags(blocks: list[Block], report: Report) -> list[Block]:
     for group, tags in groups.items():
         parts = [blocks[number] for number in group]
         if len(parts) == 1:
-            joined.append(_with(parts[0], {tag: parts[0].columns[tag] for tag in tags}))
+            joined.append(replace(parts[0], columns={tag: parts[0].columns[tag] for tag in tags}))
             continue
         moments, places = _union(parts, len(tags))
         columns = {}
@@ -40,7 +42,7 @@ def side_by_side(blocks: list[Block], way_out: str) -> Block:
     """Blocks of different tags, with a row for every time stamp of any."""
     if aligned(blocks):
         columns = {tag: column for block in blocks for tag, column in block.columns.items()}
-        return _with(blocks[0], columns)
+        return replace(blocks[0], columns=columns)
     moments, places = _union(blocks, sum(len(block.columns) for block in blocks), way_out)
     columns = {
         tag: _overlay(len(moments), [(place, column)], Report())
@@ -79,10 +81,6 @@ def end_to_end(blocks: list[Block]) -> Block:
 def times(block: Block) -> Moments:
     assert block.moments is not None
     return block.moments
-
-
-def _with(block: Block, columns: dict[str, Column]) -> Block:
-    return Block(columns, block.moments, block.zone)
 
 
 def _union(

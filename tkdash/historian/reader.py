@@ -102,6 +102,7 @@ def read_blocks(
 ) -> list[Block]:
     several = len({sheet.file for sheet in sheets}) > 1
     wanted = [s for s in sheets if not s.tab or choices.sheets is None or s.tab in choices.sheets]
+    has_company = sum(sheet.height > 0 for sheet in wanted) > 1
     results: dict[int, list[Block]] = {}
     problems: list[InputError] = []
     # A sheet that cannot settle its date order waits for one that can.
@@ -113,7 +114,7 @@ def read_blocks(
         own, part = Report(), part_of(progress, number, len(wanted))
         try:
             with naming(sheet.file if several else ""):
-                lone_name = _source(sheet, several) if sum(s.height > 0 for s in wanted) > 1 else ""
+                lone_name = _source(sheet, several) if has_company else ""
                 results[number] = _blocks(
                     sheet, lone_name, replace(choices, date_order=order), own, part
                 )

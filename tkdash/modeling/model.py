@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from tkdash.analytics.arrays import Array, chunks
+from tkdash.analytics.arrays import Array, Codes, chunks
 from tkdash.analytics.dead_sensors import StuckWatch
 from tkdash.analytics.detector import Scored, Verdict
 from tkdash.analytics.kernels import Gaussian
@@ -111,6 +111,12 @@ class Model(Struct, frozen=True, eq=False):
         """The process tags' values, in the model's order."""
         require_table(frame)
         return readings(frame, locate(frame.columns.tolist(), self.tags))
+
+    def mode_codes(self, scores: pd.DataFrame) -> Codes:
+        """Each scored row's position in `modes`: -1 where none is named, and 0 without modes."""
+        if not self.modes:
+            return np.zeros(len(scores), dtype=np.intp)
+        return scores["mode"].cat.codes.to_numpy(np.intp)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         archive.write(self, path)

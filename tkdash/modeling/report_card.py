@@ -126,7 +126,7 @@ def _drift_advice(trial: Model, later: pd.DataFrame, alarm: np.ndarray) -> str:
 def _later_q2(trial: Model, later: pd.DataFrame, scores: pd.DataFrame) -> dict[str, float]:
     q2 = {}
     measured = readings(later, locate(later.columns.tolist(), trial.quality))
-    modes = scores["mode"].cat.codes.to_numpy() if trial.modes else np.zeros(len(later), dtype=int)
+    modes = trial.mode_codes(scores)
     for position, tag in enumerate(trial.quality):
         values, predicted = measured[:, position], scores[f"{tag}_predicted"].to_numpy()
         usual = np.array([each.quality.scaling.mean[position] for each in trial.monitor.detectors])

@@ -41,7 +41,7 @@ class Run:
         Grades differ by far more than quality varies within one, so each mode's mean is taken off.
         """
         model, series = self.model, {}
-        modes = self.scores["mode"].cat.codes if model.modes else np.zeros(self.rows, dtype=int)
+        modes = model.mode_codes(self.scores)
         for position, tag in enumerate(model.quality):
             lines = {name: self.column(f"{tag}_{name}") for name in ("low", "high", "predicted")}
             with suppress(InputError):
@@ -115,7 +115,7 @@ class Run:
 
     def specification(self, tag: int, row: int) -> Array:
         """The low and high limit of a quality tag, in that row's mode."""
-        mode = max(self.scores["mode"].cat.codes.iloc[row], 0) if self.model.modes else 0
+        mode = max(self.model.mode_codes(self.scores.iloc[[row]])[0], 0)
         return np.asarray(self.model.monitor.detectors[mode].quality.specification[:, tag])
 
     def row_count(self, text: str | None) -> int:
