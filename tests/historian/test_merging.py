@@ -1,5 +1,6 @@
 """Several files, one time grid, and what looks wrong."""
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,3 +136,10 @@ def test_suspect_readings_are_pointed_out_and_kept_out_of_a_fit(files):
     model = tkdash.fit(data.frame, "pca")
     assert (model.tags, model.rows) == (list("abcde"), 595)
     np.testing.assert_allclose(model.monitor.detectors[0].scaling.scale, 1, atol=0.1)
+
+
+def test_a_tag_that_is_only_text_in_one_file_gives_a_report_that_can_be_stored(files):
+    early = table("a", ("10:00", 1), ("10:01", 2))
+    data = tkdash.read(*files(early, table("a", ("11:00", "Shutdown"), ("11:01", "Shutdown"))))
+    stored = msgspec.json.decode(msgspec.json.encode(data.report))
+    assert stored["text_cells"] == {"Shutdown": 2}

@@ -1,5 +1,6 @@
 """Blocks from several columns, sheets or files, as one table."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -108,7 +109,7 @@ def _overlay(rows: int, pieces: list[tuple[np.ndarray, Column]], report: Report)
     for place, column in pieces:
         if isinstance(column, pd.Categorical):
             if not is_text:
-                report.count_text(dict(column.value_counts()))
+                report.count_text(Counter(column.dropna().astype(str).tolist()))
                 continue
             column = np.append(states.get_indexer(column.categories), np.nan)[column.codes]
         present = values[place]
