@@ -164,7 +164,7 @@ def _series(
 
 def _split_by(codes: np.ndarray, other: np.ndarray) -> np.ndarray:
     """A code from 0 for each pair of codes that occurs."""
-    return pd.factorize(codes * (other.max() + 1) + other)[0]
+    return np.asarray(pd.factorize(codes * (other.max() + 1) + other)[0])
 
 
 def _by_name(cells: Cells) -> np.ndarray:

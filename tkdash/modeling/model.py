@@ -116,7 +116,7 @@ class Model(Struct, frozen=True, eq=False):
         """Each scored row's position in `modes`: -1 where none is named, and 0 without modes."""
         if not self.modes:
             return np.zeros(len(scores), dtype=np.intp)
-        return scores["mode"].cat.codes.to_numpy(np.intp)
+        return np.asarray(scores["mode"].cat.codes, dtype=np.intp)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         archive.write(self, path)
