@@ -3,13 +3,17 @@
 let shownOnSlider = null;
 
 (window.dash_clientside ??= {}).replay = {
-  command(_play, _showAll, _nextAlarm, seek, relayout, replay) {
+  command(_play, _showAll, _nextEvent, seek, relayout, events, replay) {
     const command = (action, value) => ({ action, value, id: Date.now() + Math.random() });
     const fired = (id) =>
       dash_clientside.callback_context.triggered.some((input) => input.prop_id.startsWith(`${id}.`));
 
     if (fired("play")) return command(replay.playing ? "pause" : "play");
-    for (const button of ["show-all", "next-alarm"]) if (fired(button)) return command(button);
+    for (const button of ["show-all", "next-event"]) if (fired(button)) return command(button);
+    if (fired("event-list") && events?.length) {
+      scrollTo({ top: 0, behavior: "smooth" });
+      return command("event", events[0].span);
+    }
     if (fired("charts") && relayout) {
       // Cleared, so that the same zoom twice in a row is still an event.
       dash_clientside.set_props("charts", { relayoutData: null });

@@ -13,6 +13,7 @@
   (window.dash_clientside ??= {}).shell = {
     go(destination) {
       if (!destination) return;
+      if (destination.quietly) return history.replaceState({}, "", destination.url);
       history[destination.replace ? "replaceState" : "pushState"]({}, "", destination.url);
       dispatchEvent(new PopStateEvent("popstate"));
       dash_clientside.set_props("problem", { is_open: false });

@@ -61,3 +61,17 @@ def test_inspect_prints_the_report_and_asks_by_flag(tmp_path, capsys):
     assert "--date-order dmy" in capsys.readouterr().err
     assert main(["inspect", str(path), "--date-order", "dmy"]) == 0
     assert str(tkdash.read(path, date_order="dmy").report) in capsys.readouterr().out
+
+
+def test_report_and_events(model, tmp_path, capsys):
+    model.save(saved := tmp_path / "model.tkm")
+    given = [str(saved), str(DATA / "numerical_fault3.csv"), "-o"]
+    events, report = tmp_path / "events.xlsx", tmp_path / "report.html"
+    assert main(["score", *given, str(tmp_path / "scores.csv"), "--events", str(events)]) == 0
+    assert pd.read_excel(events)["Verdict"].tolist() == ["Quality at risk"]
+    assert main(["report", *given, str(report), "--event", "1"]) == 0
+    assert "<h1>Quality at risk since row 20" in report.read_text("utf-8")
+    assert main(["report", *given, str(report), "--period", "10", "20"]) == 0
+    assert " from row 10 to 20" in report.read_text("utf-8")
+    assert main(["report", *given, str(report), "--event", "2"]) == 1
+    assert "no event 2: this data has 1" in capsys.readouterr().err

@@ -8,10 +8,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from platformdirs import user_data_path
 
 from tkdash.analytics.methods import METHODS
+from tkdash.diagnosis.events import describe, find_events
+from tkdash.diagnosis.inquiry import Inquiry
+from tkdash.diagnosis.log import Entry, log_entries, log_table
+from tkdash.diagnosis.record import Record
 from tkdash.errors import AmbiguityError, InputError
 from tkdash.files import replacing
 from tkdash.historian.choices import OPTIONS, Choices
@@ -20,12 +25,13 @@ from tkdash.historian.reader import read
 from tkdash.historian.report import Data
 from tkdash.historian.summary import extent, tag_summary
 from tkdash.modeling.backtest import faulty_rows, judge
-from tkdash.modeling.export import csv_pieces
+from tkdash.modeling.export import csv_pieces, save, with_time
 from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule, stack
 from tkdash.modeling.model import load
 from tkdash.modeling.modes import AUTOMATIC
 from tkdash.modeling.recipe import Limit, Recipe
 from tkdash.modeling.report_card import report_card
+from tkdash.modeling.timeline import in_periods
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -83,13 +89,43 @@ def _fit(options: argparse.Namespace) -> None:
 
 def _score(options: argparse.Namespace) -> None:
     _protect(options.output, *options.exports, options.model)
-    scores = load(options.model).score(_read(options, options.exports))
+    _protect(options.events, *options.exports, options.model, *filter(None, [options.output]))
+    model, frame = load(options.model), _read(options, options.exports)
+    scores = model.score(frame)
     if options.output is None:
-        sys.stdout.buffer.writelines(csv_pieces(scores))
+        sys.stdout.buffer.writelines(csv_pieces(with_time(scores)))
     else:
-        with replacing(options.output) as draft, draft.open("wb") as file:
-            file.writelines(csv_pieces(scores))
+        save(with_time(scores), options.output)
+    if options.events:
+        events = find_events(Record(model, frame, scores, {}))
+        save(log_table(log_entries(events, [], [])[::-1]), options.events)
     _say(f"{scores['alarm'].sum():,} of {len(scores):,} rows are in alarm.")
+
+
+def _report(options: argparse.Namespace) -> None:
+    from tkdash.web.report import report
+    from tkdash.web.run import score_run
+
+    _protect(options.output, *options.exports, options.model)
+    data = _data(options, options.exports)
+    run = score_run(load(options.model), data.frame, data.report.units)
+    entries = log_entries(run.events, [], [])
+    for number, each in enumerate(reversed(entries), 1):
+        _say(f"{number}. {each.event.headline}")
+    if options.event is None:
+        rows = np.flatnonzero(in_periods(data.frame.index, options.period, []))
+        if not rows.size:
+            raise InputError("No row lies in that period. Check its times.")
+        chosen = Entry(describe(run, "alarm", slice(rows[0], rows[-1] + 1)), [])
+    elif 1 <= options.event <= len(entries):
+        chosen = entries[-options.event]
+    else:
+        raise InputError(f"There is no event {options.event}: this data has {len(entries)}.")
+    names = ", ".join(path.name for path in options.exports)
+    page = report(run, Inquiry(run, chosen), entries, names, options.model.name)
+    with replacing(options.output) as draft:
+        draft.write_text(page, encoding="utf-8")
+    _say(f"Saved {options.output}: {chosen.event.headline}")
 
 
 def _backtest(options: argparse.Namespace) -> None:
@@ -166,7 +202,19 @@ def _parser() -> argparse.ArgumentParser:
     score.set_defaults(run=_score)
     score.add_argument("model", type=Path, help="a model file")
     _add_exports(score)
-    score.add_argument("-o", "--output", type=Path, help="the CSV file (default: standard output)")
+    score.add_argument(
+        "-o", "--output", type=Path, help="a .csv or .xlsx (default: standard output)"
+    )
+    score.add_argument("--events", type=Path, metavar="FILE", help="write the events there too")
+
+    report = commands.add_parser("report", help="write an HTML report on an event or a period")
+    report.set_defaults(run=_report)
+    report.add_argument("model", type=Path, help="a model file")
+    _add_exports(report)
+    report.add_argument("-o", "--output", type=Path, required=True, help="the HTML file to write")
+    add = report.add_mutually_exclusive_group().add_argument
+    add("--event", type=int, metavar="N", help="the Nth event (default: the whole export)")
+    add("--period", nargs=2, action="append", default=[], metavar=("FROM", "TO"))
 
     backtest = commands.add_parser("backtest", help="compare models on data with known faults")
     backtest.set_defaults(run=_backtest)

@@ -31,6 +31,11 @@ def duration_text(seconds: float) -> str:
     return f"{seconds:g}s"
 
 
+def rough_duration(seconds: float) -> str:
+    unit = next((unit for unit, size in _UNITS.items() if seconds >= 2 * size), "s")
+    return f"{round(seconds / _UNITS[unit], int(unit in 'dh')):g} {unit}"
+
+
 def moment_text(moment: object, *, exact: bool = False) -> str:
     """A time stamp without idle seconds, or a row number. `exact` keeps parts of a second."""
     if not isinstance(moment, pd.Timestamp):

@@ -84,6 +84,16 @@ class User:
         expect(self.page.locator("[data-dash-is-loading=true]")).to_have_count(0)
         self.page.wait_for_timeout(300)
 
+    def download(self, name):
+        with self.page.expect_download() as download:
+            if " as " in name:
+                self.press("Download")
+                self.page.get_by_text(name).click()
+            else:
+                self.press(name)
+        path = download.value.path()
+        return path.rename(path.with_name(download.value.suggested_filename))
+
     def figure(self, graph):
         plot = self.page.locator(f"#{graph} .js-plotly-plot")
         return plot.evaluate("plot => ({data: plot.data, layout: plot.layout})")

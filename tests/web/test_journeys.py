@@ -37,9 +37,8 @@ def test_petrobras_from_upload_to_the_fault(user, petrobras_csv):
     user.press("Pause")
     expect(page.locator("#play")).to_have_text("Play")
 
-    with page.expect_download() as download:
-        user.press("Scores")
-    scores = pd.read_csv(download.value.path(), index_col="time", parse_dates=True)
+    download = user.download("Scores as CSV")
+    scores = pd.read_csv(download, index_col="time", parse_dates=True)
     assert len(scores) == 3169
     assert scores["alarm"]["2018-01-02 06:00":"2018-01-02 09:00"].mean() > 0.9
 
@@ -70,13 +69,12 @@ def test_tennessee_eastman_fault_1_on_a_second_upload(user, tep, tmp_path):
     user.press("Pause")
     expect(page.locator("#play")).to_have_text("Play")
     user.settle()
-    with page.expect_download() as download:
-        user.press("Scores")
-    scores = pd.read_csv(download.value.path(), index_col="time", parse_dates=True)
+    download = user.download("Scores as CSV")
+    scores = pd.read_csv(download, index_col="time", parse_dates=True)
     drawn = next(t for t in user.figure("charts")["data"] if t["name"].startswith("Qr"))
     assert len(drawn["x"]) > 160
     bodies = [answer.text() for answer in answers if "_dash-update" in answer.url]
-    assert sum("hovermode" in body for body in bodies) <= 3 < len(bodies)
+    assert sum("hoversubplots" in body for body in bodies) <= 3 < len(bodies)
     expected = scores["Qr"][pd.Timestamp(drawn["x"][0]) : pd.Timestamp(drawn["x"][-1])]
     np.testing.assert_allclose(drawn["y"], expected)
 
@@ -92,7 +90,7 @@ def test_one_click_reaches_moving_charts_that_seek_zoom_and_reopen(user):
 
     page.get_by_role("slider").press("Home")
     expect(page.locator("#status")).to_contain_text("of 1 rows")
-    user.press("Next alarm")
+    user.press("Next event")
     expect(user.status).to_contain_text(re.compile(r"since row 20\d, led by x"))
     page.get_by_label("Log scale").click()
     expect(page).to_have_url(re.compile("scale=linear"))

@@ -16,7 +16,7 @@ def test_sliders_move_the_rates_and_views_and_the_choice_is_saved(user, tmp_path
     page.locator(".demo", has_text="Grinding circuit").get_by_role("button").click()
     for chart in ("Mode", "Tc² Common", f"Ts² {LOW}", f"SPE {HIGH}"):
         expect(page.get_by_role("heading", name=chart, exact=True)).to_be_visible()
-    user.press("Next alarm")
+    user.press("Next event")
     expect(user.status).to_contain_text("since 2026-01-05 02:25")
     expect(page.locator("#play")).to_have_text("Play")
     user.press("Subspaces")

@@ -9,6 +9,7 @@ from tkdash.files import replacing
 from tkdash.historian.report import Data, Report
 from tkdash.modeling.recipe import Recipe
 from tkdash.workspace.store import Workspace
+from tkdash.workspace.versions import Versions
 
 
 @pytest.fixture
@@ -31,11 +32,13 @@ def test_everything_outlives_a_restart(stocked, tmp_path, normal):
     )
 
 
-def test_deleting_a_data_set_keeps_its_models(stocked, tmp_path):
+def test_a_deleted_data_set_stays_for_as_long_as_its_model(stocked, tmp_path):
     workspace, dataset, model = stocked
-    workspace.datasets.delete(dataset)
-    assert not list((tmp_path / "datasets").iterdir())
-    assert workspace.model(model).quality == ["y"]
+    workspace.delete_dataset(dataset)
+    assert workspace.datasets.all() == []
+    assert len(workspace.frame(dataset)) == 200
+    Versions(workspace).delete_all(model)
+    assert not [*(tmp_path / "datasets").iterdir(), *(tmp_path / "models").iterdir()]
     with pytest.raises(InputError, match="may have been deleted"):
         workspace.frame(dataset)
 

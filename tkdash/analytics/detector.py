@@ -47,7 +47,7 @@ class Scored(NamedTuple):
     missing: NDArray[np.intp]
 
 
-class _Evidence(NamedTuple):
+class Evidence(NamedTuple):
     """What rows show without any memory of earlier ones, bar the row before."""
 
     statistics: Array
@@ -88,8 +88,8 @@ class Detector(Struct, frozen=True):
         """Score consecutive rows. `restart` marks those that follow a gap."""
         known = self.scaling.standardise(readings)
         pairs = pair_with_previous(known, restart, memory.last_row)
-        pieces = each(lambda chunk: self._examine(pairs[chunk]), chunks(len(pairs)))
-        seen = _Evidence(*map(np.concatenate, zip(*pieces, strict=True)))
+        pieces = each(lambda chunk: self.examine(pairs[chunk]), chunks(len(pairs)))
+        seen = Evidence(*map(np.concatenate, zip(*pieces, strict=True)))
         statistics, predicted, missing = seen.statistics, seen.predicted, seen.missing
         no_data = too_many_missing(missing, known.shape[1])
 
@@ -129,22 +129,6 @@ class Detector(Struct, frozen=True):
         rows = self.standardise(readings)[1]
         return self.projection.apply(self.kernel.values(rows), self.kernel.diagonal(rows))
 
-    def contributions(self, readings: Array, health: Array) -> Array:
-        """Each tag's part in the health of consecutive rows; the leading tag's equals the health.
-
-        Tags rank by how much of the Mahalanobis distance goes when each alone is
-        reconstructed, or by their excursions where one of those sets the health.
-        """
-        known, rows = self.standardise(readings)
-        gains = (rows @ self.precision) ** 2 / np.diag(self.precision)
-        shares: Array = gains * (health / (gains.max(axis=1) + 1e-300))[:, None]
-        if self.calibration is not None:
-            pairs = pair_with_previous(known, np.arange(len(rows)) == 0, known[:1])
-            excursions = self.calibration.envelope.excursions(pairs)
-            leading = excursions.max(axis=1) == health
-            shares[leading] = excursions[leading]
-        return shares
-
     def standardise(self, readings: Array) -> tuple[Array, Array]:
         """The rows with NaN for missing readings, and with those filled in."""
         known = self.scaling.standardise(readings)
@@ -152,7 +136,7 @@ class Detector(Struct, frozen=True):
         fill_missing(rows, np.isnan(known), self.precision)
         return known, rows
 
-    def _examine(self, pairs: Array) -> _Evidence:
+    def examine(self, pairs: Array) -> Evidence:
         rows = pairs[:, : len(self.precision)].copy()
         missing = np.isnan(rows)
         fill_missing(rows, missing, self.precision)
@@ -160,7 +144,7 @@ class Detector(Struct, frozen=True):
         _, statistics, predicted = self.projection.apply(values, diagonal)
         static = (statistics, predicted, missing.sum(axis=1), row_dot(rows, rows))
         if self.calibration is None:
-            return _Evidence(*static, *np.empty((3, 0)))
+            return Evidence(*static, *np.empty((3, 0)))
 
         guards = statistics.copy()
         if self.calibration.relations is not None:
@@ -169,7 +153,7 @@ class Detector(Struct, frozen=True):
         # An estimate obeys only the linear relations, and would mislead the guards as drift does.
         guards[missing.any(axis=1) | self.calibration.envelope.has_drifted_out(rows)] = np.nan
         excursion = self.calibration.envelope.excursions(pairs).max(axis=1)
-        return _Evidence(*static, self.calibration.dynamics.errors(pairs), guards, excursion)
+        return Evidence(*static, self.calibration.dynamics.errors(pairs), guards, excursion)
 
     def _kind_of_fault(self, distance: Array, off_quality: Mask) -> NDArray[np.int_]:
         kind = np.full(len(distance), Verdict.PROCESS)

@@ -17,6 +17,8 @@ class History:
     quality: Array
     """Standardised; NaN where it was not measured."""
     restart: Mask
+    trusted: Mask
+    """The rows that a person has vouched for."""
     scaling: Scaling
     quality_scaling: Scaling
     precision: Array
@@ -35,11 +37,13 @@ class History:
 
 
 def standardise_history(
-    readings: Array, quality: Array, restart: Mask, floor: Array | float
+    readings: Array, quality: Array, restart: Mask, trusted: Mask, floor: Array | float
 ) -> History:
     scaling, quality_scaling = fit_scaling(readings, floor), fit_scaling(quality)
     rows = scaling.standardise(readings)
     missing = np.isnan(rows)
     precision = fit_precision(rows, missing)
     quality = quality_scaling.standardise(quality)
-    return History(rows, missing, quality, restart, scaling, quality_scaling, precision, rows)
+    return History(
+        rows, missing, quality, restart, trusted, scaling, quality_scaling, precision, rows
+    )

@@ -24,6 +24,16 @@ class Linear(Struct, frozen=True, tag=True):
     def diagonal(self, rows: Array) -> Array:
         return row_dot(rows, rows)
 
+    def gradient(self, rows: Array, weights: Array) -> Array:
+        return weights
+
+    def half_diagonal_slope(self, rows: Array) -> Array | float:
+        return rows
+
+    @property
+    def speed(self) -> float:
+        return 1.0
+
 
 class Gaussian(Struct, frozen=True, tag=True):
     """k(x, l) = exp(-|x - l|² / width) for each landmark l."""
@@ -41,6 +51,21 @@ class Gaussian(Struct, frozen=True, tag=True):
 
     def diagonal(self, rows: Array) -> Array:
         return np.ones(len(rows))
+
+    def gradient(self, rows: Array, weights: Array) -> Array:
+        """Of each row's weighted sum of kernel values, along each tag."""
+        pulls = weights * self.values(rows)
+        return np.asarray(
+            (pulls @ self.landmarks - pulls.sum(axis=-1, keepdims=True) * rows) * self.speed
+        )
+
+    def half_diagonal_slope(self, rows: Array) -> Array | float:
+        return 0.0
+
+    @property
+    def speed(self) -> float:
+        """The squared length that a row's features move by, for a unit step in one tag."""
+        return 2 / self.width
 
 
 Kernel = Linear | Gaussian

@@ -1,6 +1,6 @@
 """Scoring rows by the detector of the mode that they are in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -79,11 +79,10 @@ class Monitor(Struct, frozen=True):
         last = int(mode[-1])
         return scored, Placed(mode, named, kind), State(memories[last], last, held[-1], departure)
 
-    def contributions(self, readings: Array, health: Array, scored_by: Codes) -> Array:
-        shares = np.empty(readings.shape)
-        for code, rows in _by_mode(scored_by):
-            shares[rows] = self.detectors[code].contributions(readings[rows], health[rows])
-        return shares
+    def by_mode(self, scored_by: Codes, work: Callable[[Detector, Codes], Array]) -> Array:
+        """`work` on each mode's detector and the positions of its rows, back in row order."""
+        parts = [work(self.detectors[code], rows) for code, rows in _by_mode(scored_by)]
+        return np.concatenate(parts)[np.argsort(np.argsort(scored_by, kind="stable"))]
 
 
 def _by_mode(codes: Codes) -> Iterator[tuple[int, Codes]]:

@@ -2,12 +2,13 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Array, Mask, row_dot
 from tkdash.analytics.decomposition import Decomposition, decompose
 from tkdash.analytics.detector import Calibration, Detector
 from tkdash.analytics.drift import drifting_tags
-from tkdash.analytics.dynamics import fit_dynamics
+from tkdash.analytics.dynamics import fit_dynamics, pair_with_previous
 from tkdash.analytics.envelope import fit_envelope
 from tkdash.analytics.feature_sums import FeatureSums
 from tkdash.analytics.health import calibrate_health
@@ -26,7 +27,9 @@ from tkdash.progress import Progress
 
 _RELATION_COMPONENTS = 60
 _PLOTTED_ROWS = 2000
+_CLOUD_ROWS = 400
 _SAMPLE_ROWS = 10_000
+_TRUSTED_MARGIN = 1.1
 
 
 class Assessment(Struct, frozen=True):
@@ -40,6 +43,8 @@ class Assessment(Struct, frozen=True):
     """A sample of the measured quality."""
     predicted: Array
     """Its predictions by fits that had not seen those rows."""
+    cloud: Array
+    """A sample of the readings."""
 
 
 def train(history: History, settings: Settings, progress: Progress) -> tuple[Detector, Assessment]:
@@ -97,6 +102,7 @@ def set_limits(
         reach=_reach(history, sums.basis),
         calibration=calibration,
     )
+    detector = _tolerating_trusted(detector, history, settings.confidence)
     return detector, _assess(history, projection, fitted[:, -1], predicted)
 
 
@@ -134,6 +140,21 @@ def _calibrate(sums: FeatureSums, held_out: Array, confidence: float) -> tuple[C
     return Calibration(dynamics, relations, index, fit_envelope(history.rows, drifting)), typical
 
 
+def _tolerating_trusted(detector: Detector, history: History, confidence: float) -> Detector:
+    """Calibration passes over a state seen only once, so the index is raised to let it through."""
+    rows, calibration = np.flatnonzero(history.trusted)[-_SAMPLE_ROWS:], detector.calibration
+    if calibration is None or not rows.size:
+        return detector
+    restart = history.restart[rows] | (np.diff(rows, prepend=-2) > 1)
+    seen = detector.examine(pair_with_previous(history.rows[rows], restart, history.rows[0]))
+    parts = calibration.index.smoother.parts(seen.errors, seen.guards, restart, 0.0)[0]
+    limits = np.maximum(
+        calibration.index.limits, _TRUSTED_MARGIN * np.quantile(parts, confidence, axis=0)
+    )
+    index = replace(calibration.index, limits=limits)
+    return replace(detector, calibration=replace(calibration, index=index))
+
+
 def _quality_model(history: History, predicted: Array, confidence: float) -> QualityModel:
     errors = np.abs(history.quality - predicted)[history.measured]
     margin = np.maximum(calibrated_limits(errors, confidence), 1e-9) * history.quality_scaling.scale
@@ -162,4 +183,5 @@ def _assess(
         q2,
         restore(measured[sample]),
         restore(predicted[sample]),
+        history.scaling.restore(history.rows[:: 1 + len(history.rows) // _CLOUD_ROWS]),
     )

@@ -76,12 +76,21 @@ def bibmon_folder() -> Path | None:
 
 def load(fault: int | None) -> Data:
     """The training run for None, else a test run; fault 0 is normal. The dates are made up."""
+    if fault is None:
+        return Data(training_run(0), Report(units=UNITS))
+    return Data(_run(f"d{fault:02d}_te.dat", "2026-01-12"), Report(units=UNITS))
+
+
+def training_run(fault: int) -> pd.DataFrame:
+    """A shorter run, in which the fault is on from the first row."""
+    return _run(f"d{fault:02d}.dat", "2026-01-05")
+
+
+def _run(name: str, start: str) -> pd.DataFrame:
     folder = bibmon_folder()
     if folder is None:
         raise InputError(f"The Tennessee Eastman demo is not installed. {INSTALL}")
-    name = "d00.dat" if fault is None else f"d{fault:02d}_te.dat"
     values = np.loadtxt(folder / "tennessee_eastman" / name)
-    values = values.T if fault is None else values
-    start = "2026-01-05" if fault is None else "2026-01-12"
+    values = values.T if name == "d00.dat" else values
     index = pd.date_range(start, periods=len(values), freq="3min", name="time")
-    return Data(pd.DataFrame(values, index, TAGS), Report(units=UNITS))
+    return pd.DataFrame(values, index, TAGS)

@@ -33,8 +33,8 @@ def write(content: object, path: str | os.PathLike[str]) -> None:
         archive.writestr("model.json", msgspec.json.encode(content, enc_hook=store))
 
 
-def read(path: str | os.PathLike[str], kind: type[Content]) -> Content:
-    name = os.path.basename(path)
+def read(path: str | os.PathLike[str], kind: type[Content], name: str = "") -> Content:
+    name = name or os.path.basename(path)
     if not os.path.isfile(path):
         raise InputError(f"There is no model file {os.fspath(path)}. Check the path.")
     try:

@@ -6,15 +6,18 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
+from tkdash.analytics import contributions as blame
 from tkdash.analytics.arrays import Array, Codes, chunks
 from tkdash.analytics.dead_sensors import StuckWatch
 from tkdash.analytics.detector import Scored, Verdict
+from tkdash.analytics.dynamics import pair_with_previous
 from tkdash.analytics.kernels import Gaussian
 from tkdash.analytics.methods import METHODS, Method
 from tkdash.analytics.monitor import ModeState, Monitor, Placed
-from tkdash.analytics.parallel import single_threaded_blas
+from tkdash.analytics.parallel import each, single_threaded_blas
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
+from tkdash.errors import InputError
 from tkdash.modeling import archive
 from tkdash.modeling.modes import Label
 from tkdash.modeling.tags import locate, readings, require_table
@@ -99,13 +102,42 @@ class Model(Struct, frozen=True, eq=False):
         """A scorer for rows that arrive piece by piece."""
         return Stream(self)
 
-    def contributions(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Rows x tags: each tag's part in the health index. The leading tag's equals it."""
-        stream = self.stream()
+    @single_threaded_blas()
+    def contributions(
+        self, frame: pd.DataFrame, statistic: str = "health", *, signed: bool = False
+    ) -> pd.DataFrame:
+        """Rows x tags: each tag's part in the health index, or in one of the statistics.
+
+        A row's parts add up to that statistic. With `signed`, a tag that reads low is negative.
+        """
+        stream, monitor = self.stream(), self.monitor
         values = stream.live_readings(frame)
         scored, placed = stream.advance(values, frame.index)
-        shares = self.monitor.contributions(values, scored.health, placed.scored_by)
-        return pd.DataFrame(shares, frame.index, self.tags)
+        restart = self.pace.breaks(self.pace.times(frame.index))
+        previous = pair_with_previous(values, restart, np.full(len(self.tags), np.nan))
+        previous, position = previous[:, len(self.tags) :], self.position_of(statistic)
+
+        def explain(rows: slice) -> Array:
+            modes = placed.scored_by[rows]
+            if position is None:
+                return blame.departures(monitor, values[rows], previous[rows], modes).evidence
+            return blame.to_statistic(monitor, values[rows], modes, position)
+
+        parts = np.vstack([values[:0], *each(explain, chunks(len(values)))])
+        if position is None and len(parts):
+            parts = blame.smoothed(parts, restart)
+        totals = scored.health if position is None else scored.statistics[:, position]
+        parts = blame.shares(parts) * totals[:, None]
+        return pd.DataFrame(parts if signed else np.abs(parts), frame.index, self.tags)
+
+    def position_of(self, statistic: str) -> int | None:
+        """Among the method's statistics; None for the health index."""
+        names = self.method.statistics
+        if statistic not in ("health", *names):
+            raise InputError(
+                f"There is no statistic {statistic!r}. Use health, {', '.join(names)}."
+            )
+        return None if statistic == "health" else names.index(statistic)
 
     def readings(self, frame: pd.DataFrame) -> Array:
         """The process tags' values, in the model's order."""
@@ -133,7 +165,7 @@ class Stream:
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
         scored, placed = self.advance(self.live_readings(frame), frame.index)
-        return _table(self._model, scored, placed, frame.index)
+        return score_table(self._model, scored, placed, frame.index)
 
     def live_readings(self, frame: pd.DataFrame) -> Array:
         """The next rows' readings, with NaN for a sensor that has stopped moving."""
@@ -167,7 +199,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     return archive.read(path, Model)
 
 
-def _table(model: Model, scored: Scored, placed: Placed, index: pd.Index) -> pd.DataFrame:
+def score_table(model: Model, scored: Scored, placed: Placed, index: pd.Index) -> pd.DataFrame:
     columns: dict[str, object] = {}
     limits = np.array([detector.limits for detector in model.monitor.detectors])
     for position, name in enumerate(model.method.statistics):

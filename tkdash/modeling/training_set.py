@@ -75,7 +75,11 @@ def training_set(
     floor = scale_floor([columns.process[rows] for rows in groups]) if len(groups) > 1 else 0.0
     histories = [
         standardise_history(
-            columns.process[rows], columns.measured[rows], _restarts(rows, restart), floor
+            columns.process[rows],
+            columns.measured[rows],
+            _restarts(rows, restart),
+            columns.trusted[rows],
+            floor,
         )
         for rows in groups
     ]

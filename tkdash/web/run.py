@@ -9,30 +9,34 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tkdash.analytics.arrays import Array, Mask, chunks, stretches
+from tkdash.diagnosis.events import Event, event_rows, find_events
+from tkdash.diagnosis.record import Record
 from tkdash.errors import InputError
 from tkdash.modeling.model import Model
-from tkdash.modeling.report_card import LASTING_ROWS
 from tkdash.modeling.tags import locate, readings
 from tkdash.web.figures.axis import TimeAxis, time_axis
 
 
 @dataclass(frozen=True)
-class Run:
-    model: Model
-    frame: pd.DataFrame
-    scores: pd.DataFrame
-    units: dict[str, str]
-    axis: TimeAxis
-    alarms: NDArray[np.intp]
-    """The first row and the end of each unbroken alarm."""
+class Run(Record):
+    @cached_property
+    def axis(self) -> TimeAxis:
+        return time_axis(self.frame.index)
 
-    @property
-    def rows(self) -> int:
-        return len(self.scores)
+    @cached_property
+    def alarms(self) -> NDArray[np.intp]:
+        """The first row and the end of each unbroken alarm."""
+        return stretches(self.scores["alarm"].to_numpy())
 
-    @property
-    def lasting_alarms(self) -> NDArray[np.intp]:
-        return self.alarms[self.alarms[:, 1] - self.alarms[:, 0] >= LASTING_ROWS]
+    @cached_property
+    def events(self) -> list[Event]:
+        return find_events(self)
+
+    @cached_property
+    def alarm_events(self) -> NDArray[np.intp]:
+        """The first row and the end of each."""
+        found = [(rows.start, rows.stop) for kind, rows in event_rows(self) if kind == "alarm"]
+        return np.array(found, dtype=np.intp).reshape(-1, 2)
 
     @cached_property
     def quality(self) -> dict[str, dict[str, Array]]:
@@ -67,10 +71,6 @@ class Run:
         return bool(pace.breaks(pace.times(self.frame.index)).mean() > 0.5)
 
     @cached_property
-    def has_estimates(self) -> bool:
-        return bool(self.scores["missing"].any())
-
-    @cached_property
     def ribbon(self) -> Array:
         """Each row's mode, or after the modes a code for a transition and one for no fit."""
         mode, state = (self.scores[name].cat.codes.to_numpy() for name in ("mode", "mode_state"))
@@ -82,9 +82,11 @@ class Run:
         """For SM-KPCA, every row's statistics under each mode's model, and that mode's rows."""
         if not self.model.method.shared:
             return []
-        values, result = self.model.stream().live_readings(self.frame), []
+        result = []
         for code, detector in enumerate(self.model.monitor.detectors):
-            pieces = [detector.project(values[chunk]).statistics for chunk in chunks(self.rows)]
+            pieces = [
+                detector.project(self.readings(chunk)).statistics for chunk in chunks(self.rows)
+            ]
             statistics = np.vstack(pieces)
             statistics[np.isnan(self.column("health"))] = np.nan
             in_mode = (self.scores["mode"].cat.codes == code) & (
@@ -93,25 +95,10 @@ class Run:
             result.append((statistics, in_mode.to_numpy()))
         return result
 
-    @cached_property
-    def _lacking(self) -> dict[str, Mask]:
-        """For each tag that is ever missing or stuck, the rows where."""
-        if not self.has_estimates:
-            return {}
-        lacking = np.isnan(self.model.stream().live_readings(self.frame))
-        return {
-            tag: rows.copy()
-            for tag, rows in zip(self.model.tags, lacking.T, strict=True)
-            if rows.any()
-        }
-
-    def readings(self, rows: slice) -> pd.DataFrame:
-        """The process tags as the model took them, with NaN where it estimated."""
-        part = self.frame.iloc[rows]
-        table = pd.DataFrame(self.model.readings(part), part.index, self.model.tags, copy=True)
-        for tag, lacking in self._lacking.items():
-            table.loc[lacking[rows], tag] = np.nan
-        return table
+    def event_at(self, row: int) -> slice | None:
+        starts, stops = self.alarm_events.T
+        at = int(np.searchsorted(starts, row, "right")) - 1
+        return slice(int(starts[at]), int(stops[at])) if at >= 0 and row < stops[at] else None
 
     def specification(self, tag: int, row: int) -> Array:
         """The low and high limit of a quality tag, in that row's mode."""
@@ -122,12 +109,6 @@ class Run:
         """A number of rows from an address; all of them where it names none."""
         return min(max(int(text[:12]), 1), self.rows) if text and text.isdecimal() else self.rows
 
-    def column(self, name: str) -> Array:
-        return self.scores[name].to_numpy()
-
 
 def score_run(model: Model, frame: pd.DataFrame, units: dict[str, str]) -> Run:
-    scores = model.score(frame)
-    return Run(
-        model, frame, scores, units, time_axis(frame.index), stretches(scores["alarm"].to_numpy())
-    )
+    return Run(model, frame, model.score(frame), units)

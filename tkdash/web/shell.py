@@ -10,7 +10,7 @@ from tkdash.errors import InputError
 from tkdash.web.components import library
 from tkdash.web.components.basics import empty_state, icon
 from tkdash.web.navigation import url
-from tkdash.web.pages import backtest, configure, monitor, subspaces, upload
+from tkdash.web.pages import backtest, configure, investigate, monitor, subspaces, upkeep, upload
 from tkdash.web.site import Site
 
 PAGES = {
@@ -19,7 +19,10 @@ PAGES = {
     "monitor": monitor,
     "subspaces": subspaces,
     "backtest": backtest,
+    "investigate": investigate,
+    "upkeep": upkeep,
 }
+_PARTS_OF = {"subspaces": "configure", "investigate": "monitor", "upkeep": "monitor"}
 _TITLES = {
     "upload": "Upload",
     "configure": "Model configuration",
@@ -73,7 +76,7 @@ def register(app: Dash, site: Site) -> None:
             dcc.Link(
                 [html.Span(number, className="step"), title],
                 url(other, data=query.get("data"), model=query.get("model")),
-                className="current" if other == name.replace("subspaces", "configure") else "",
+                className="current" if other == _PARTS_OF.get(name, name) else "",
             )
             for number, (other, title) in enumerate(_TITLES.items(), 1)
         ]

@@ -7,15 +7,17 @@ import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.modes.study import WEIGHTS, Study, Trial
+from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.errors import InputError
 from tkdash.modeling.weights import standardised_by_mode, study_weights
 from tkdash.web.jobs import Jobs
+from tkdash.web.navigation import Query
 from tkdash.web.run import Run, score_run
 from tkdash.web.staging import Staged
+from tkdash.web.subject import Subject, kind_of, span_of
 from tkdash.web.uploads import Uploads
 from tkdash.workspace.store import Workspace
-
-Query = dict[str, str]
+from tkdash.workspace.versions import Versions
 
 _TRAIL_ROWS = 20
 _OTHER_RECEIPTS = 3
@@ -24,6 +26,7 @@ _OTHER_RECEIPTS = 3
 class Site:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self.versions = Versions(workspace)
         self.jobs = Jobs()
         self.uploads = Uploads(workspace.folder / "uploads")
         self._staged: dict[str, Staged] = {}
@@ -36,6 +39,29 @@ class Site:
         """A data set scored by a model. Raises once either has been deleted."""
         self.workspace.models.get(model_id)
         return self._runs(model_id, dataset_id, self.workspace.datasets.path(dataset_id))
+
+    def subject(self, query: Query) -> Subject:
+        workspace = self.workspace
+        model = workspace.models.get(query.get("model", ""))
+        dataset = workspace.datasets.get(query.get("data", ""))
+        run, address = self.run(model.id, dataset.id), {"model": model.id, "data": dataset.id}
+        return Subject(
+            dataset.id,
+            dataset.name,
+            model,
+            "monitor",
+            address,
+            lambda _: run,
+            lambda: run.events,
+            workspace.logbook,
+        )
+
+    def inquiry(self, query: Query) -> tuple[Subject, Run, Inquiry]:
+        subject = self.subject(query)
+        entry = subject.entry(span_of(query), kind_of(query))
+        run, statistic = subject.run(entry.event.span), query.get("statistic", "health")
+        run.model.position_of(statistic)
+        return subject, run, Inquiry(run, entry, statistic)
 
     def trail(self, model_id: str, dataset_id: str, stop: int) -> tuple[Array, Codes]:
         """The rows before `stop` in the study's coordinates, and their modes."""
@@ -64,8 +90,8 @@ class Site:
     def _study(self, model_id: str) -> tuple[Study, list[Trial]]:
         """An SM-KPCA model's study, and its trials of the paper's eleven weights."""
         workspace, details = self.workspace, self.workspace.models.get(model_id).details
-        if details.dataset not in {item.id for item in workspace.datasets.all()}:
-            raise InputError("This view needs the model's training data, which has been deleted.")
+        if not details.dataset:
+            raise InputError("This view needs the model's training data, which it came without.")
         frame = workspace.frame(details.dataset)
         study = study_weights(workspace.model(model_id), details.recipe, frame)
         return study, [study.trial(weight, None) for weight in WEIGHTS]

@@ -26,3 +26,12 @@ _TERMS = {
 
 def statistics(model: Model) -> dict[str, Term]:
     return {name: _TERMS[name] for name in model.method.statistics}
+
+
+def statistic_title(name: str) -> str:
+    return "Health index" if name == "health" else f"{_TERMS[name].symbol} {_TERMS[name].name}"
+
+
+def with_unit(tag: str, units: dict[str, str]) -> str:
+    unit = units.get(tag, "")
+    return f"{tag} ({unit})" if unit and not tag.endswith((f"{unit})", f"{unit}]")) else tag

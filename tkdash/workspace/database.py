@@ -18,8 +18,11 @@ CREATE TABLE IF NOT EXISTS items (
     created TEXT NOT NULL,
     origin TEXT,
     file TEXT NOT NULL,
-    details TEXT NOT NULL
+    details TEXT NOT NULL,
+    listed INTEGER NOT NULL
 );
+CREATE TABLE IF NOT EXISTS notes (source TEXT NOT NULL, action TEXT NOT NULL, note TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS notes_by_source ON notes (source);
 CREATE TABLE IF NOT EXISTS choices (shape TEXT PRIMARY KEY, choices TEXT NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;

@@ -25,6 +25,8 @@ class Item(Generic[Details]):
     created: datetime
     details: Details
     path: Path
+    listed: bool
+    """False for what is kept only as part of a model's history."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,25 @@ class Shelf(Generic[Details]):
     details_type: type[Details]
 
     def add(
-        self, name: str, details: Details, write: Callable[[Path], None], origin: str | None
+        self,
+        name: str,
+        details: Details,
+        write: Callable[[Path], None],
+        origin: str | None = None,
+        *,
+        listed: bool = True,
     ) -> str:
         """Write the file, then list it, so that a crash never leaves a row without its file."""
         name = _checked(name[:LONGEST_NAME])
         item_id, file = uuid.uuid4().hex[:12], self._write(write)
-        taken = {item.name for item in self.all()}
+        taken = {item.name for item in self.all() if listed}
         numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
         name = next(candidate for candidate in numbered if candidate not in taken)
         created, encoded = datetime.now(UTC).isoformat(), msgspec.json.encode(details).decode()
         with self.database.transaction() as connection:
             connection.execute(
-                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (item_id, self.kind, name, created, origin, file, encoded),
+                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (item_id, self.kind, name, created, origin, file, encoded, listed),
             )
         return item_id
 
@@ -64,9 +72,15 @@ class Shelf(Generic[Details]):
         if write:
             old.unlink(missing_ok=True)
 
-    def all(self) -> list[Item[Details]]:
+    def all(self, *, unlisted_too: bool = False) -> list[Item[Details]]:
         """Newest first."""
-        return self._select("ORDER BY rowid DESC")
+        return self._select(f"{'' if unlisted_too else 'AND listed'} ORDER BY rowid DESC")
+
+    def set_listed(self, listed: dict[str, bool]) -> None:
+        """For several items at once, or for none of them."""
+        values = [(flag, item_id) for item_id, flag in listed.items()]
+        with self.database.transaction() as connection:
+            connection.executemany("UPDATE items SET listed = ? WHERE id = ?", values)
 
     def get(self, item_id: str) -> Item[Details]:
         if found := self._select("AND id = ?", item_id):
@@ -74,7 +88,7 @@ class Shelf(Generic[Details]):
         raise InputError(f"That {self.kind} is not in the workspace. It may have been deleted.")
 
     def from_origin(self, origin: str) -> str | None:
-        return next((item.id for item in self._select("AND origin = ?", origin)), None)
+        return next((item.id for item in self._select("AND listed AND origin = ?", origin)), None)
 
     def path(self, item_id: str) -> Path:
         return self.get(item_id).path
@@ -97,7 +111,8 @@ class Shelf(Generic[Details]):
         return path.name
 
     def _select(self, clause: str, *values: str) -> list[Item[Details]]:
-        query = f"SELECT id, name, created, details, file FROM items WHERE kind = ? {clause}"
+        columns = "id, name, created, details, file, listed"
+        query = f"SELECT {columns} FROM items WHERE kind = ? {clause}"
         with self.database.transaction() as connection:
             rows = connection.execute(query, (self.kind, *values)).fetchall()
         decoder = msgspec.json.Decoder(self.details_type)
@@ -108,8 +123,9 @@ class Shelf(Generic[Details]):
                 datetime.fromisoformat(created),
                 decoder.decode(details),
                 self.folder / file,
+                bool(listed),
             )
-            for item_id, name, created, details, file in rows
+            for item_id, name, created, details, file, listed in rows
         ]
 
 

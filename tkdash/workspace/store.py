@@ -1,18 +1,16 @@
 """A workspace folder."""
 
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tkdash.errors import InputError
-from tkdash.files import replacing
 from tkdash.historian.header import distinct
 from tkdash.historian.report import Data, Report
 from tkdash.historian.summary import extent
@@ -22,9 +20,11 @@ from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.report_card import ReportCard, report_card
 from tkdash.modeling.timeline import Period, periods_of
 from tkdash.progress import Progress, part_of, silent
-from tkdash.workspace.database import FORMAT_VERSION, Database
+from tkdash.workspace.database import Database
+from tkdash.workspace.logbook import Logbook
 from tkdash.workspace.remembered import RememberedChoices
 from tkdash.workspace.shelf import Shelf
+from tkdash.workspace.tables import read_frame, write_frame
 
 
 class DatasetDetails(Struct, frozen=True):
@@ -38,11 +38,16 @@ class DatasetDetails(Struct, frozen=True):
 
 class ModelDetails(Struct, frozen=True):
     dataset: str
+    """Empty, and `card` None, for a model that was imported without its training data."""
     recipe: Recipe
     method: str
     tags: list[str]
     units: dict[str, str]
-    card: ReportCard
+    card: ReportCard | None
+    family: str
+    """What all versions of one model share. The one in use is listed."""
+    version: int = 1
+    story: str = ""
 
 
 class Workspace:
@@ -56,9 +61,10 @@ class Workspace:
         self.datasets = Shelf(database, "data set", folder / "datasets", ".parquet", DatasetDetails)
         self.models = Shelf(database, "model", folder / "models", ".tkm", ModelDetails)
         self.remembered = RememberedChoices(database)
+        self.logbook = Logbook(database)
         self._extending = Lock()
         # Stored files never change, so a path is a safe key.
-        self._read_frame = lru_cache(maxsize=3)(_read_frame)
+        self._read_frame = lru_cache(maxsize=3)(read_frame)
         self._read_model = lru_cache(maxsize=8)(load)
 
     def add_dataset(
@@ -68,11 +74,15 @@ class Workspace:
         about: str = "",
         origin: str | None = None,
         faults: Sequence[Period] = (),
+        *,
+        listed: bool = True,
     ) -> str:
         details = DatasetDetails(
             extent(data.frame), list(data.frame.columns), data.report, about, list(faults)
         )
-        return self.datasets.add(name, details, partial(_write_frame, data.frame), origin)
+        return self.datasets.add(
+            name, details, partial(write_frame, data.frame), origin, listed=listed
+        )
 
     def extend_dataset(self, dataset_id: str, extended: Callable[[Data], Data]) -> None:
         """Replace a data set's table by a larger one made from it."""
@@ -81,13 +91,13 @@ class Workspace:
             data = extended(Data(frame, details.report))
             # A model that learned from "every row" meant the rows that were there.
             everything = periods_of(frame.index, [(0, len(frame))])
-            for model in self.models.all():
+            for model in self.models.all(unlisted_too=True):
                 if model.details.dataset == dataset_id and not model.details.recipe.normal:
                     recipe = replace(model.details.recipe, normal=everything)
                     self.models.update(model.id, replace(model.details, recipe=recipe))
             tags = list(data.frame.columns)
             details = replace(details, extent=extent(data.frame), tags=tags, report=data.report)
-            self.datasets.update(dataset_id, details, partial(_write_frame, data.frame))
+            self.datasets.update(dataset_id, details, partial(write_frame, data.frame))
 
     def combine(self, dataset_ids: list[str]) -> str:
         """A new data set with the rows of several, and a tag that names where each came from."""
@@ -106,38 +116,33 @@ class Workspace:
         origin: str | None = None,
     ) -> str:
         """Fit and keep a model. Without a name, it takes one from its method and data set."""
-        dataset = self.datasets.get(dataset_id)
-        frame = self.frame(dataset_id)
+        model, details = self.fitted(dataset_id, recipe, progress)
+        name = name.strip() or f"{details.method} on {self.datasets.get(dataset_id).name}"
+        return self.models.add(name, details, model.save, origin)
+
+    def fitted(
+        self, dataset_id: str, recipe: Recipe, progress: Progress
+    ) -> tuple[Model, ModelDetails]:
+        frame, units = self.frame(dataset_id), self.datasets.get(dataset_id).details.report.units
         model = recipe.fit(frame, part_of(progress, 0, 2))
         card = report_card(model, recipe, frame, part_of(progress, 1, 2))
         progress(0.99, "Saving the model")
-        label, units = model.method.label, dataset.details.report.units
-        details = ModelDetails(dataset_id, recipe, label, model.tags, units, card)
-        name = name.strip() or f"{label} on {dataset.name}"
-        return self.models.add(name, details, model.save, origin)
+        label, family = model.method.label, uuid.uuid4().hex
+        return model, ModelDetails(dataset_id, recipe, label, model.tags, units, card, family)
+
+    def delete_dataset(self, dataset_id: str) -> None:
+        """It stays on, unlisted, for as long as a model that learned from it does."""
+        self.datasets.set_listed({self.datasets.get(dataset_id).id: False})
+        self.drop_unused([dataset_id])
+
+    def drop_unused(self, dataset_ids: Iterable[str]) -> None:
+        used = {model.details.dataset for model in self.models.all(unlisted_too=True)}
+        for dataset_id in set(dataset_ids) - used - {""}:
+            if not self.datasets.get(dataset_id).listed:
+                self.datasets.delete(dataset_id)
 
     def frame(self, dataset_id: str) -> pd.DataFrame:
         return self._read_frame(self.datasets.path(dataset_id))
 
     def model(self, model_id: str) -> Model:
         return self._read_model(self.models.path(model_id))
-
-
-def _write_frame(frame: pd.DataFrame, path: Path) -> None:
-    table = pa.Table.from_pandas(frame.rename_axis(None))
-    metadata = table.schema.metadata | {b"tkdash_format": str(FORMAT_VERSION).encode()}
-    with replacing(path) as draft:
-        table = table.replace_schema_metadata(metadata)
-        pq.write_table(table, draft, use_dictionary=False, write_page_checksum=True)
-
-
-def _read_frame(path: Path) -> pd.DataFrame:
-    try:
-        with path.open("rb") as file:
-            table = pq.read_table(file, page_checksum_verification=True)
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(
-            f"The data set's file {path.name} is missing or damaged. Upload the export again."
-        ) from error
-    frame: pd.DataFrame = table.to_pandas(self_destruct=True)
-    return frame

@@ -24,8 +24,16 @@ def card(title: str, *children: Any, **properties: Any) -> Component:
     return html.Section([html.H2(title), *children], className="panel", **properties)
 
 
-def link_button(text: str, address: str, *, primary: bool = True) -> Component:
-    return dcc.Link(text, address, className=f"btn btn-{'primary' if primary else 'secondary'}")
+def link_button(text: str, address: str, *, primary: bool = True, small: bool = False) -> Component:
+    return dcc.Link(text, address, className=_button_style(primary, small))
+
+
+def download_link(text: str, address: str, *, small: bool = False) -> Component:
+    return html.A([icon("download"), text], href=address, className=_button_style(False, small))
+
+
+def _button_style(primary: bool, small: bool) -> str:
+    return f"btn btn-{'primary' if primary else 'secondary'}{' btn-sm' * small}"
 
 
 def field(label: str, control: Any, help_text: str = "") -> Component:
@@ -69,8 +77,3 @@ def slider(
 
 def item_options(items: Sequence[Item[Any]]) -> list[Any]:
     return [{"label": item.name, "value": item.id} for item in items]
-
-
-def with_unit(tag: str, units: dict[str, str]) -> str:
-    unit = units.get(tag, "")
-    return f"{tag} ({unit})" if unit and not tag.endswith((f"{unit})", f"{unit}]")) else tag

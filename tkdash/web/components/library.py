@@ -14,8 +14,8 @@ from tkdash.web.site import Site
 from tkdash.workspace.shelf import LONGEST_NAME, Item, Shelf
 
 _AFTER_DELETE = {
-    "datasets": "Models fitted on it are kept. This cannot be undone.",
-    "models": "Its data set is kept. This cannot be undone.",
+    "datasets": "Models fitted on it keep a copy until they are deleted. This cannot be undone.",
+    "models": "All its versions go too. Its data set is kept. This cannot be undone.",
 }
 
 
@@ -65,6 +65,7 @@ def register(app: Dash, site: Site) -> None:
         "datasets": site.workspace.datasets,
         "models": site.workspace.models,
     }
+    deletions = {"datasets": site.workspace.delete_dataset, "models": site.versions.delete_all}
 
     @app.callback(
         Output("dialog-request", "data"),
@@ -98,11 +99,10 @@ def register(app: Dash, site: Site) -> None:
     def answer(*values: Any) -> None:
         name, request, path = values[-3:]
         if ctx.triggered_id != "dialog-cancel":
-            shelf = shelves[request["shelf"]]
             if request["action"] == "delete":
-                shelf.delete(request["item"])
+                deletions[request["shelf"]](request["item"])
                 go(path, replace=True)
             else:
-                shelf.rename(request["item"], name or "")
+                shelves[request["shelf"]].rename(request["item"], name or "")
             refresh()
         set_props("dialog", {"is_open": False})

@@ -61,6 +61,10 @@ class TimeAxis:
         start = max(min(start, len(self.index) - 2), 0)
         return slice(start, min(max(stop, start + 2), len(self.index)))
 
+    def row_at(self, position: object) -> int:
+        moment = clock(pd.Index([parse_moment(self.index, str(position))]))[0]
+        return min(int(np.searchsorted(self.steady, moment - 5e-4)), len(self.index) - 1)
+
     def line(self, values: Array, rows: slice, bucket: int) -> Points:
         """The points of a line, with NaN where time has a gap."""
         picked = rows.start + extremes(values[rows], bucket)

@@ -37,6 +37,7 @@ class Chart:
     """For one mode's chart, the rows in that mode. The others are faint, and never marked."""
     missing: Array | None = None
     """How many of each row's readings are estimated."""
+    statistic: str = "health"
 
     def styles(self) -> list[Figure]:
         marks = {"hoverinfo": "skip", "mode": "lines"}
@@ -145,7 +146,9 @@ class Viewport:
 def draw(axis: TimeAxis, panels: list[Panel], view: Viewport) -> Figure:
     traces = [
         # Lists, because Plotly cannot extend the binary arrays that NumPy data becomes.
-        style | {"x": axis.x(rows), "y": values.tolist(), "yaxis": y_name(position)}
+        style
+        | {"x": axis.x(rows), "y": values.tolist(), "yaxis": y_name(position)}
+        | {"meta": panel.statistic if isinstance(panel, Chart) else "health"}
         for position, panel in enumerate(panels)
         for style, (rows, values) in zip(
             panel.styles(), panel.points(axis, view.rows, view.bucket, continued=False), strict=True

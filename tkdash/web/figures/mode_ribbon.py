@@ -6,7 +6,7 @@ import numpy as np
 
 from tkdash.analytics.arrays import Array
 from tkdash.web.figures.axis import Points, TimeAxis
-from tkdash.web.figures.style import FAINT, Figure, mode_color, plain
+from tkdash.web.figures.style import FAINT, Figure, mode_color, plain, shortened
 
 _LABEL_LETTERS = 11
 
@@ -45,10 +45,7 @@ class ModeRibbon:
         return [(picked, codes), *bands]
 
     def scale(self, rows: slice, log: bool) -> Figure:
-        short = [
-            label if len(label) <= _LABEL_LETTERS else label[: _LABEL_LETTERS - 1] + "…"
-            for label in self.labels
-        ]
+        short = [shortened(label, _LABEL_LETTERS) for label in self.labels]
         return {
             "range": [len(short) - 0.5, -0.5],
             "tickvals": list(range(len(short))),

@@ -1,5 +1,6 @@
 """What all figures share. The colours read on both themes; assets/tkdash.css sets the rest."""
 
+import textwrap
 from html import escape
 from typing import Any
 
@@ -23,6 +24,26 @@ def mode_color(code: int) -> str:
 def plain(text: str) -> str:
     """Users' text, safe from Plotly's markup and its %{...} templates."""
     return escape(text, quote=False).replace("%", "&#37;")
+
+
+def shortened(text: str, letters: int) -> str:
+    return text if len(text) <= letters else text[: letters - 1] + "…"
+
+
+def side_label(text: str, position: int) -> Figure:
+    """A title in the wide left margin, beside one of several stacked axes."""
+    lines = textwrap.wrap(text, 20, max_lines=4, placeholder="…")
+    return {
+        "text": "<br>".join(f"<b>{plain(line)}</b>" for line in lines),
+        "xref": "paper",
+        "yref": f"{y_name(position)} domain",
+        "x": 0,
+        "y": 0.5,
+        "xanchor": "left",
+        "xshift": -188,
+        "align": "left",
+        "showarrow": False,
+    }
 
 
 def base_layout(**settings: Any) -> Figure:

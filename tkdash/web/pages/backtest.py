@@ -7,26 +7,25 @@ import numpy as np
 from dash import ALL, Dash, Input, State, ctx, dcc, html
 from dash.development.base_component import Component
 
-from tkdash.analytics.arrays import Mask, stretches
+from tkdash.analytics.arrays import stretches
 from tkdash.errors import InputError
 from tkdash.modeling.backtest import faulty_rows, judge
-from tkdash.modeling.timeline import Period, in_periods
+from tkdash.modeling.timeline import Period, in_periods, periods_of
+from tkdash.web.access import for_viewers
 from tkdash.web.components.basics import (
     card,
     empty_state,
     field,
-    graph,
     heading,
     icon,
     item_options,
     notice,
 )
-from tkdash.web.figures import control_charts
-from tkdash.web.figures.axis import bucket_size, time_axis
-from tkdash.web.figures.trend import period_shapes
-from tkdash.web.navigation import go, url
+from tkdash.web.components.side_by_side import health_charts, results_table
+from tkdash.web.figures.axis import time_axis
+from tkdash.web.navigation import Query, go, url
 from tkdash.web.run import Run
-from tkdash.web.site import Query, Site
+from tkdash.web.site import Site
 
 _NOTHING = "-"
 _USUAL_MODELS = 4
@@ -49,14 +48,15 @@ def layout(site: Site, query: Query) -> Component:
         chosen = [item for item in models if item.id in query["models"].split(",")]
     periods = _periods(query["faults"]) if "faults" in query else dataset.details.faults
 
-    runs, rows, problems, faulty = {}, [], [], np.zeros(len(frame), dtype=bool)
+    runs: dict[str, Run] = {}
+    rows, problems, faulty = [], [], np.zeros(len(frame), dtype=bool)
     try:
         faulty = faulty_rows(frame, periods, query.get("label"))
     except InputError as error:
         problems.append(str(error))
     for item in chosen:
         try:
-            run = runs[item.id] = site.run(item.id, dataset.id)
+            run = runs[f"{len(runs) + 1}. {item.name}"] = site.run(item.id, dataset.id)
         except InputError as error:
             problems.append(f"{item.name}: {error}")
             continue
@@ -74,9 +74,9 @@ def layout(site: Site, query: Query) -> Component:
         field("A tag that marks faults", label, "Anything but 0, empty or “normal” is a fault."),
         *_fault_list(periods),
     )
-    names = {item.id: item.name for item in chosen}
+    shaded = periods_of(frame.index, stretches(faulty)[:_MOST_SHADED].tolist())
     results = (
-        [_table(rows), _charts(runs, names, faulty)]
+        [results_table(rows), health_charts("backtest-charts", runs, shaded, brushing=True)]
         if rows
         else [notice("Choose a model that has this data set's tags.")]
     )
@@ -104,7 +104,8 @@ def register(app: Dash, site: Site) -> None:
         )
 
     def on(*inputs: Input | State) -> Any:
-        return app.callback(*inputs, State("backtest", "data"), prevent_initial_call=True)
+        attach = app.callback(*inputs, State("backtest", "data"), prevent_initial_call=True)
+        return lambda handler: attach(for_viewers(handler))
 
     def switch(dataset: str, _: Any) -> None:
         go(url("backtest", data=dataset))
@@ -159,34 +160,3 @@ def _fault_list(periods: list[Period]) -> list[Component]:
         field("Until", dbc.Input(id="fault-last", size="sm")),
         dbc.Button("Add the fault", id="fault-add", color="secondary", size="sm"),
     ]
-
-
-def _table(rows: list[dict[str, str]]) -> Component:
-    head = html.Thead(html.Tr([html.Th(name) for name in rows[0]]))
-    body = html.Tbody([html.Tr([html.Td(cell) for cell in row.values()]) for row in rows])
-    return card("Results", html.Table([head, body], className="table results"))
-
-
-def _charts(runs: dict[str, Run], names: dict[str, str], faulty: Mask) -> Component:
-    axis, count = next(iter(runs.values())).axis, len(faulty)
-    charts: list[control_charts.Panel] = [
-        control_charts.Chart(names[key], "", run.column("health"), np.broadcast_to(1.0, count))
-        for key, run in runs.items()
-    ]
-    view = control_charts.Viewport(slice(0, count), count - 1, bucket_size(count), log=True)
-    figure = control_charts.draw(axis, charts, view)
-    shaded = [axis.period(slice(*span)) for span in stretches(faulty)[:_MOST_SHADED].tolist()]
-    figure["layout"] |= {
-        "shapes": period_shapes(Fault=shaded),
-        "dragmode": "select",
-        "selectdirection": "h",
-    }
-    labels = [html.Div([html.H2(chart.title), html.Small("Health index")]) for chart in charts]
-    return html.Div(
-        [
-            html.Div([*labels, html.Small(className="key")], className="chart-labels"),
-            graph("backtest-charts", figure, height="100%"),
-        ],
-        className="panel charts",
-        style={"height": f"{130 * len(charts) + 60}px"},
-    )

@@ -12,7 +12,7 @@ from tkdash.modeling.recipe import Recipe
 from tkdash.web.components.basics import card, empty_state, heading
 from tkdash.web.components.job_panel import job_panel
 from tkdash.web.components.library import item_list
-from tkdash.web.navigation import go, url
+from tkdash.web.navigation import Query, go, url
 from tkdash.web.pages.configure import (
     draft,
     form,
@@ -24,7 +24,7 @@ from tkdash.web.pages.configure import (
     training_view,
 )
 from tkdash.web.pages.configure.fitting import start_fit
-from tkdash.web.site import Query, Site
+from tkdash.web.site import Site
 
 
 def layout(site: Site, query: Query) -> Component:
@@ -43,13 +43,15 @@ def layout(site: Site, query: Query) -> Component:
     if "model" in query:
         item = workspace.models.get(query["model"])
         dataset_id, recipe = item.details.dataset, item.details.recipe
+        if dataset_id:
+            datasets[dataset_id] = workspace.datasets.get(dataset_id)
         top = [result.layout(site, item, query.get("data"))]
         with suppress(InputError):  # the result names the problem
             suspect = workspace.model(item.id).suspect
     elif not datasets:
         top = [empty_state("No data yet", "A model learns from an export.", "Upload one", "/")]
     else:
-        workspace.datasets.get(dataset_id)
+        datasets[dataset_id] = workspace.datasets.get(dataset_id)
     if "job" in query:
         job = site.jobs.get(query["job"])
         top.append(job_panel(job))

@@ -29,15 +29,16 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
         )
     limits = f"{100 * model.settings.confidence:g}% {model.settings.limits} limits"
     report_card, units = item.details.card, item.details.units
+    headline = report_card.headline if report_card else "Imported without its training data"
     tiles = [
-        report.report_card(report_card, units),
+        report.report_card(report_card, units) if report_card else None,
         *_predictions(model, units),
         _variance(model),
         _left_out(model),
         report.suspect_stretches(model, item.id),
     ]
     return html.Div([
-        heading(report_card.headline, f"{item.name}: {model.summary}, with {limits}.", *actions),
+        heading(headline, f"{item.name}: {model.summary}, with {limits}.", *actions),
         html.Div(tiles, className="tiles"),
     ])  # fmt: skip
 

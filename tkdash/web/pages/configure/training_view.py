@@ -16,12 +16,13 @@ from msgspec.structs import replace
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.timeline import Period
-from tkdash.web.components.basics import card, graph, with_unit
+from tkdash.web.components.basics import card, graph
 from tkdash.web.figures.axis import time_axis, zoomed_range
 from tkdash.web.figures.mode_ribbon import ModeRibbon, mode_colors
 from tkdash.web.figures.trend import period_shapes, trend
 from tkdash.web.pages.configure import draft, modes, periods
 from tkdash.web.site import Site
+from tkdash.web.vocabulary import with_unit
 
 _TOOLS: Any = [
     {"label": "Mark normal", "value": "normal"},

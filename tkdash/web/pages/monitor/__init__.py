@@ -1,16 +1,19 @@
 """Monitoring: the status in plain words, and the charts that give the evidence."""
 
+from dataclasses import replace
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import Dash, Input, html
+from dash import Dash, Input, Output, html
 from dash.development.base_component import Component
 
 from tkdash.errors import InputError
+from tkdash.web.access import for_viewers
 from tkdash.web.components.basics import empty_state, item_options, notice
-from tkdash.web.navigation import go, url
+from tkdash.web.components.event_list import event_list, event_rows
+from tkdash.web.navigation import Query, go, url
 from tkdash.web.pages.monitor import player
-from tkdash.web.site import Query, Site
+from tkdash.web.site import Site
 from tkdash.workspace.shelf import Item
 
 
@@ -25,31 +28,47 @@ def layout(site: Site, query: Query) -> Component:
         return empty_state("No model yet", "The charts need a model of normal.", "Fit one", fit)
 
     model_id, dataset_id = _choose(site, query)
+    # An earlier version, and the rows that it learned from, are shown only when asked for.
+    model, dataset = site.workspace.models.get(model_id), site.workspace.datasets.get(dataset_id)
+    if not model.listed:
+        models.append(replace(model, name=f"Version {model.details.version} of {model.name}"))
+    datasets += [dataset] * (not dataset.listed)
     choices = html.Div(
         [_choice("Model", models, model_id), _choice("Data", datasets, dataset_id)],
         className="choices",
     )
     try:
-        run = site.run(model_id, dataset_id)
+        subject = site.subject({"model": model_id, "data": dataset_id})
     except InputError as error:
         return html.Div([choices, notice(f"This model cannot run here. {error}", problem=True)])
-    about = site.workspace.datasets.get(dataset_id).details.about
-    parts = player.layout(run, query | {"model": model_id, "data": dataset_id}, choices)
+    run = subject.run(None)
+    parts = player.layout(subject, run, query, choices)
     if run.off_pace:
         off_pace = (
             "This data has another time step than the model learned from. Each row is judged "
             "alone, which sees less. For the full health index, upload it on the same step."
         )
         parts.insert(1, notice(off_pace))
-    return html.Div([*parts, html.Small(about)], className="monitor")
+    top = html.Div([*parts, html.Small(dataset.details.about)], className="monitor")
+    return html.Div([top, event_list(subject, "event-list", None)])
 
 
 def register(app: Dash, site: Site) -> None:
     player.register(app, site)
 
     @app.callback(Input("model", "value"), Input("data", "value"), prevent_initial_call=True)
+    @for_viewers
     def switch(model_id: str, dataset_id: str) -> None:
         go(url("monitor", model=model_id, data=dataset_id))
+
+    @app.callback(
+        Output("event-list", "rowData"), Output("event-count", "children"), Input("subject", "data")
+    )
+    @for_viewers
+    def list_events(query: Query) -> tuple[Any, str]:
+        subject = site.subject(query)
+        entries = subject.entries()
+        return event_rows(subject, entries), f"Events: {len(entries):,}"
 
 
 def _choice(label: str, items: list[Item[Any]], chosen: str) -> Component:

@@ -5,48 +5,33 @@ from typing import Any
 
 import dash_bootstrap_components as dbc
 import msgspec
-from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update
+from dash import ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from msgspec.structs import replace
 
-from tkdash.web.components.basics import graph, icon, slider
+from tkdash.web.access import for_viewers
+from tkdash.web.components.basics import icon, slider
+from tkdash.web.components.drill_down import drill_down, monitor_charts
+from tkdash.web.components.status import status_at, status_line
 from tkdash.web.figures import control_charts
 from tkdash.web.figures.sparkline import alarm_strip
-from tkdash.web.navigation import go, url
-from tkdash.web.pages.monitor.panels import panels
-from tkdash.web.pages.monitor.replay import SPEEDS, Replay, advance, obey, usual_speed
-from tkdash.web.pages.monitor.status import status_at
+from tkdash.web.navigation import Query, go, url
+from tkdash.web.pages.monitor.replay import SPEEDS, Replay, advance, obey, showing, usual_speed
+from tkdash.web.panels import panels
 from tkdash.web.run import Run
-from tkdash.web.site import Query, Site
-
-_SYMBOLS = {
-    "normal": "check-circle",
-    "transition": "arrow-left-right",
-    "process": "exclamation-triangle-fill",
-    "quality": "exclamation-octagon-fill",
-    "unknown": "question-diamond-fill",
-    "no_data": "slash-circle",
-}
+from tkdash.web.site import Site
+from tkdash.web.subject import Subject, span_of
 
 
-def layout(run: Run, query: Query, choices: Component) -> list[Component]:
-    replay = _from_address(run, query)
-    charts = panels(run)
-    labels = [html.Div([html.H2(chart.title), html.Small(chart.meaning)]) for chart in charts]
+def layout(subject: Subject, run: Run, query: Query, choices: Component) -> list[Component]:
+    replay, charts = _from_address(run, query), panels(run)
     figure = control_charts.draw(run.axis, charts, replay.viewport)
-    key = f"Dashed: the {100 * run.model.settings.confidence:g}% limit. ▲ Passes it."
     return [
         html.Div([html.Div(_status(run, replay), id="status"), choices], className="monitor-top"),
-        _controls(run, replay, url("download/scores", model=query["model"], data=query["data"])),
-        html.Div(
-            [
-                html.Div([*labels, html.Small(key, className="key")], className="chart-labels"),
-                graph("charts", figure, height="100%"),
-            ],
-            className="panel charts",
-            style={"minHeight": f"{72 * len(charts) + 50}px"},
-        ),
+        _controls(run, replay),
+        monitor_charts("charts", run, charts, figure),
         dcc.Store(id="replay", data=msgspec.to_builtins(replay)),
+        dcc.Store(id="subject", data=subject.query),
         dcc.Store(id="command"),
         dcc.Interval(id="tick", interval=120, n_intervals=0, max_intervals=int(replay.playing)),
     ]
@@ -58,9 +43,10 @@ def register(app: Dash, site: Site) -> None:
         Output("command", "data"),
         Input("play", "n_clicks"),
         Input("show-all", "n_clicks"),
-        Input("next-alarm", "n_clicks"),
+        Input("next-event", "n_clicks"),
         Input("seek", "value"),
         Input("charts", "relayoutData"),
+        Input("event-list", "selectedRows"),
         State("replay", "data"),
         prevent_initial_call=True,
     )
@@ -78,8 +64,23 @@ def register(app: Dash, site: Site) -> None:
         State("data", "value"),
         prevent_initial_call=True,
     )
+    @for_viewers
     def open_subspaces(_: int, stored: dict[str, Any], model: str, data: str) -> None:
         go(url("subspaces", model=model, data=data, row=str(int(stored["cursor"]))))
+
+    @app.callback(
+        Input("investigate", "n_clicks"),
+        Input("clicked", "data"),
+        State("replay", "data"),
+        State("subject", "data"),
+        prevent_initial_call=True,
+    )
+    @for_viewers
+    def investigate(_: int, clicked: Any, stored: dict[str, Any], query: Query) -> None:
+        subject, shown = site.subject(query), msgspec.convert(stored, Replay).rows
+        drill_down(
+            subject, subject.run(None), shown, clicked if ctx.triggered_id == "clicked" else None
+        )
 
     @app.callback(
         Output("charts", "figure"),
@@ -96,6 +97,7 @@ def register(app: Dash, site: Site) -> None:
         State("data", "value"),
         prevent_initial_call=True,
     )
+    @for_viewers
     def move(
         command: Any, ticks: int, log: bool, speed: str, stored: Any, model: str, data: str
     ) -> tuple[Any, ...]:
@@ -124,48 +126,40 @@ def register(app: Dash, site: Site) -> None:
 def _from_address(run: Run, query: Query) -> Replay:
     row, span = run.row_count(query.get("row")), run.row_count(query.get("span"))
     replay = Replay(row, span, log=query.get("scale") != "linear", at=time.time())
+    if "during" in query:
+        replay = showing(replay, run, span_of(query))
     if "play" in query:
         replay = obey(replay, run, "play", None, usual_speed(run.rows))
     return replace(replay, drawn_from=replay.rows.start)
 
 
 def _status(run: Run, replay: Replay) -> Component:
-    status = status_at(run, replay.rows.stop - 1)
-    text = html.Div(
-        [
-            html.H1(status.headline, title=status.headline),
-            html.P(status.detail, title=status.detail),
-        ]
-    )
-    return html.Div([icon(_SYMBOLS[status.verdict]), text], className=f"status {status.verdict}")
+    return status_line(status_at(run, replay.rows.stop - 1))
 
 
 def _play(replay: Replay) -> list[Any]:
     return [icon("pause-fill"), "Pause"] if replay.playing else [icon("play-fill"), "Play"]
 
 
-def _controls(run: Run, replay: Replay, download: str) -> Component:
+def _controls(run: Run, replay: Replay) -> Component:
     speeds: Any = [{"label": f"{speed:,} rows/s", "value": str(speed)} for speed in SPEEDS]
     speed = dbc.Select(speeds, str(usual_speed(run.rows)), id="speed", size="sm")
     seek = slider("seek", 1, max(run.rows, 2), 1, replay.rows.stop)
-    strip = html.Img(src=alarm_strip(run.lasting_alarms, run.rows), alt="Where the alarms lie")
+    strip = html.Img(src=alarm_strip(run.alarm_events, run.rows), alt="Where the events lie")
     quiet: dict[str, Any] = {"color": "secondary", "size": "sm"}
     return html.Div(
         [
-            dbc.Button(_play(replay), id="play", size="sm"),
+            dbc.Button(_play(replay), id="play", **quiet),
             html.Label([html.Span("Speed", className="visually-hidden"), speed]),
             html.Div([seek, strip], className="seek"),
-            dbc.Button(
-                "Next alarm", id="next-alarm", disabled=not len(run.lasting_alarms), **quiet
-            ),
+            dbc.Button("Next event", id="next-event", disabled=not len(run.alarm_events), **quiet),
             dbc.Button("Show all", id="show-all", **quiet),
             dbc.Button("Subspaces", id="to-subspaces", **quiet)
             if run.model.method.shared
             else None,
             dbc.Switch(label="Log scale", value=replay.log, id="log"),
-            html.A(
-                [icon("download"), "Scores"], href=download, className="btn btn-secondary btn-sm"
-            ),
+            html.A(id="event-count", href="#events", className="btn btn-secondary btn-sm"),
+            dbc.Button("Investigate", id="investigate", size="sm"),
         ],
         className="toolbar",
     )

@@ -5,6 +5,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tkdash.diagnosis.course import surroundings
+from tkdash.diagnosis.record import Span
 from tkdash.web.figures.axis import bucket_size
 from tkdash.web.figures.control_charts import Viewport
 from tkdash.web.run import Run
@@ -53,6 +55,13 @@ def advance(replay: Replay, rows: int, speed: int, now: float) -> Replay:
     return replace(replay, cursor=cursor, playing=cursor < rows, at=now)
 
 
+def showing(replay: Replay, run: Run, span: Span) -> Replay:
+    """With the rows that lead up to a span, and its last row at the right edge."""
+    rows = run.rows_in(span)
+    start, stop = surroundings(run, rows).start, max(rows.stop, 1)
+    return replace(replay, cursor=stop, span=max(stop - start, 2), playing=False)
+
+
 def obey(replay: Replay, run: Run, action: str, value: Any, speed: int) -> Replay:
     window = min(max(_SHORTEST_WINDOW, _WINDOW_SECONDS * speed), run.rows)
     # A zoom sets the window too, but a replay does not squeeze in the whole data set.
@@ -68,9 +77,11 @@ def obey(replay: Replay, run: Run, action: str, value: Any, speed: int) -> Repla
         case "zoom":
             rows = run.axis.rows_between(*value)
             return replace(replay, cursor=rows.stop, span=rows.stop - rows.start, playing=False)
-        case "next-alarm" if len(run.lasting_alarms):
+        case "event":
+            return showing(replay, run, (value[0], value[1]))
+        case "next-event" if len(run.alarm_events):
             # Stop a little way in, and go round after the last one.
-            starts, stops = run.lasting_alarms.T
+            starts, stops = run.alarm_events.T
             later = int((starts >= replay.cursor).argmax())
             cursor = min(int(starts[later]) + _LEAD_IN, int(stops[later]))
             return replace(replay, cursor=cursor, span=span, playing=False)

@@ -13,10 +13,10 @@ from tkdash.errors import InputError
 from tkdash.web.components.basics import card, graph, heading, link_button, notice, slider
 from tkdash.web.figures.subspaces import Scene, driving_tags, subspace_view
 from tkdash.web.figures.weight_curve import weight_curve
-from tkdash.web.navigation import url
+from tkdash.web.navigation import Query, url
 from tkdash.web.pages.configure.fitting import start_fit
 from tkdash.web.pages.subspaces import rates
-from tkdash.web.site import Query, Site
+from tkdash.web.site import Site
 
 
 def layout(site: Site, query: Query) -> Component:

@@ -3,8 +3,9 @@
 from dash import Dash
 from dash.development.base_component import Component
 
+from tkdash.web.navigation import Query
 from tkdash.web.pages.upload import demos, importing, preview, receipt, start
-from tkdash.web.site import Query, Site
+from tkdash.web.site import Site
 
 
 def layout(site: Site, query: Query) -> Component:

@@ -21,7 +21,7 @@ def drop_zone() -> Component:
         html.Strong("Drop files here, or choose them"),
         html.Small(
             "Historian and lab exports as they are: CSV, text, Excel, Parquet, DBF or zip. "
-            f"Up to {MOST_BYTES // 2**30} GiB."
+            f"Up to {MOST_BYTES // 2**30} GiB. Or a model's .tkm file."
         ),
     ]
     sending = [
@@ -54,4 +54,10 @@ def start_reading(site: Site, upload: str, choices: Choices | None) -> None:
 def register(app: Dash, site: Site) -> None:
     @app.callback(Input("uploaded", "data"), prevent_initial_call=True)
     def begin(upload: str) -> None:
-        start_reading(site, upload, None)
+        source, *others = site.uploads.sources(upload)
+        if others or source.suffix != ".tkm":
+            return start_reading(site, upload, None)
+        try:
+            return go(url("configure", model=site.versions.bring_in(source.name, source.path)))
+        finally:
+            site.uploads.discard(upload)

@@ -15,10 +15,10 @@ from tkdash.historian.summary import extent
 from tkdash.progress import Progress, part_of
 from tkdash.web.components.basics import card, heading, notice
 from tkdash.web.components.job_panel import job_panel
-from tkdash.web.navigation import go, url
+from tkdash.web.navigation import Query, go, url
 from tkdash.web.pages.upload import assumptions, tables
 from tkdash.web.pages.upload.importing import start_reading
-from tkdash.web.site import Query, Site
+from tkdash.web.site import Site
 from tkdash.web.staging import Staged, answered
 
 _NEW = "new"

@@ -6,9 +6,9 @@ from dash.development.base_component import Component
 from tkdash.web.components.basics import card, heading
 from tkdash.web.components.job_panel import job_panel
 from tkdash.web.components.library import item_list
-from tkdash.web.navigation import url
+from tkdash.web.navigation import Query, url
 from tkdash.web.pages.upload import demos, importing
-from tkdash.web.site import Query, Site
+from tkdash.web.site import Site
 
 
 def layout(site: Site, query: Query) -> Component:

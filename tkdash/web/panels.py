@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from tkdash.web.components.basics import with_unit
 from tkdash.web.figures.control_charts import Chart, Panel, QualityChart
 from tkdash.web.figures.mode_ribbon import ModeRibbon, mode_colors
 from tkdash.web.figures.style import ALARM, FAINT
 from tkdash.web.run import Run
-from tkdash.web.vocabulary import statistics
+from tkdash.web.vocabulary import statistic_title, statistics, with_unit
 
 
 def panels(run: Run) -> list[Panel]:
@@ -22,14 +21,20 @@ def panels(run: Run) -> list[Panel]:
     terms = list(statistics(model).items())
     # SM-KPCA shows the common chart once, and then each mode's specific charts.
     for name, term in terms[:1] if model.method.shared else terms:
-        title = f"{term.symbol} {term.name}"
-        charts.append(Chart(title, term.meaning, run.column(name), run.column(f"{name}_limit")))
+        title = statistic_title(name)
+        charts.append(
+            Chart(
+                title, term.meaning, run.column(name), run.column(f"{name}_limit"), statistic=name
+            )
+        )
     for code, (values, active) in enumerate(run.by_mode):
         limits = model.monitor.detectors[code].limits
-        for at, (_, term) in enumerate(terms[1:], 1):
+        for at, (name, term) in enumerate(terms[1:], 1):
             title = f"{term.symbol} {model.modes[code]}"
             charts.append(
-                Chart(title, term.meaning, values[:, at], _level(run, limits[at]), active)
+                Chart(
+                    title, term.meaning, values[:, at], _level(run, limits[at]), active, None, name
+                )
             )
     for tag, lines in run.quality.items():
         meaning = "Predicted" + ", measured (blue)" * ("measured" in lines)

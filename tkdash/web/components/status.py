@@ -4,17 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from dash import html
+from dash.development.base_component import Component
 
-from tkdash.modeling.report_card import LASTING_ROWS, POOR_Q2
+from tkdash.analytics.bursts import ALARMS, alarm_weights
+from tkdash.diagnosis.events import VERDICTS
+from tkdash.diagnosis.ranking import leaders, rank_tags
+from tkdash.modeling.report_card import POOR_Q2
+from tkdash.web.components.basics import icon
 from tkdash.web.run import Run
 from tkdash.web.vocabulary import statistics
 
-_RECENT_ROWS = 10
-_WARM_UP_ROWS = 40
-_ALARMS = {
-    "process": "Process fault",
-    "quality": "Quality at risk",
-    "unknown": "Far from normal",
+_SYMBOLS = {
+    "normal": "check-circle",
+    "transition": "arrow-left-right",
+    "process": "exclamation-triangle-fill",
+    "quality": "exclamation-octagon-fill",
+    "unknown": "question-diamond-fill",
+    "no_data": "slash-circle",
 }
 
 
@@ -22,6 +29,12 @@ class Status(NamedTuple):
     verdict: str
     headline: str
     detail: str
+
+
+def status_line(status: Status) -> Component:
+    headline, detail = status.headline, status.detail
+    text = html.Div([html.H1(headline, title=headline), html.P(detail, title=detail)])
+    return html.Div([icon(_SYMBOLS[status.verdict]), text], className=f"status {status.verdict}")
 
 
 def status_at(run: Run, row: int) -> Status:
@@ -40,31 +53,27 @@ def status_at(run: Run, row: int) -> Status:
     elif verdict == "normal":
         headline, sentences = f"Normal operation{in_mode} at {now}", [_charts_over(run, row)]
     else:
+        event = run.event_at(row)
         start = int(run.alarms[np.searchsorted(run.alarms[:, 0], row, "right") - 1, 0])
-        leader, *others = _leading_tags(run, row, min(row + 1 - start, _RECENT_ROWS))
-        headline = f"{_ALARMS[verdict]} since {run.axis.text(start)}, led by {leader}"
+        start = start if event is None else event.start
+        leader, *others = leaders(rank_tags(run, slice(start, row + 1)))
+        headline = f"{VERDICTS[verdict]} since {run.axis.text(start)}, led by {leader}"
         where = f"Now at {now}{in_mode}."
         if state == "unfamiliar":
             where = f"No known mode fits at {now}{in_mode and f'; it was last{in_mode}'}."
         sentences = [where, _on_quality(run, verdict, slice(start, row + 1))]
         if others:
             sentences.append(f"Look also at {' and '.join(others)}.")
-        if row - start + 1 < LASTING_ROWS:
+        if alarm_weights(run.column("health")[start : row + 1]).sum() < ALARMS.persistence:
             sentences.append("So far it is brief enough to be chance.")
     sentences.insert(int(verdict != "normal"), _prediction(run, row) * (verdict != "unknown"))
     if missing:
-        absent = run.readings(slice(row, row + 1)).isna().to_numpy()[0]
+        absent = np.isnan(run.readings(slice(row, row + 1))[0])
         more = f" and {missing - 1} more" if missing > 1 else ""
         sentences.append(
             f"Missing or stuck, and estimated: {run.model.tags[absent.argmax()]}{more}."
         )
     return Status(verdict, headline, " ".join(filter(None, [*sentences, _so_far(run, row)])))
-
-
-def _leading_tags(run: Run, row: int, recent: int) -> list[str]:
-    rows = run.readings(slice(max(row - _WARM_UP_ROWS, 0), row + 1))
-    shares = run.model.contributions(rows).tail(recent).mean().nlargest(3)
-    return list(shares.index[shares >= shares.max() / 2])
 
 
 def _on_quality(run: Run, verdict: str, alarm: slice) -> str:

@@ -1,0 +1,1 @@
+"""From scores to events, and from an event to its cause."""

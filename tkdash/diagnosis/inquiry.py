@@ -1,0 +1,62 @@
+"""All that is known about one stretch of rows, and its findings in words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tkdash.diagnosis.course import Course, course
+from tkdash.diagnosis.log import Entry
+from tkdash.diagnosis.ranking import Ranked, rank_tags
+from tkdash.diagnosis.record import Record
+
+_FIRST_MOVERS = 3
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    record: Record
+    entry: Entry
+    statistic: str = "health"
+
+    @cached_property
+    def rows(self) -> slice:
+        return self.record.rows_in(self.entry.event.span)
+
+    @cached_property
+    def ranking(self) -> list[Ranked]:
+        return rank_tags(self.record, self.rows, self.statistic)
+
+    @cached_property
+    def course(self) -> Course:
+        return course(self.record, self.rows)
+
+    @property
+    def telling_tags(self) -> list[str]:
+        """Every tag, with those to look at first."""
+        lost = self.entry.event.leaders * (self.entry.event.verdict == "no_data")
+        ranked = (each.tag for each in self.ranking)
+        return list(dict.fromkeys([*lost, *ranked, *self.record.model.tags]))
+
+    @property
+    def findings(self) -> list[str]:
+        event = self.entry.event
+        if event.verdict == "normal":
+            return ["No row here is in alarm."]
+        lines = [self._order() * (event.verdict != "no_data"), self.entry.seen_before]
+        if event.instrument:
+            lines.insert(0, f"Likely an instrument fault: {event.instrument}.")
+        return list(filter(None, lines))
+
+    def _order(self) -> str:
+        record, onsets = self.record, list(self.course.onsets.items())[:_FIRST_MOVERS]
+        if not onsets:
+            return "No single tag stays outside its normal band."
+        first = onsets[0][1]
+        together = ", ".join(tag for tag, row in onsets if row == first)
+        if first == self.course.rows[0] < self.rows.start:
+            return f"Already out of their band before this: {together}."
+        later = [
+            f"{tag} after {record.length(record.times[row] - record.times[first])}"
+            for tag, row in onsets
+            if row > first
+        ]
+        return f"First to move: {together}{'; then ' * bool(later)}{', '.join(later)}."

@@ -1,0 +1,80 @@
+"""Training data that takes in further periods of normal operation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from tkdash.analytics.arrays import stretches
+from tkdash.errors import InputError
+from tkdash.modeling.mode_rule import ModeRule
+from tkdash.modeling.model import Model
+from tkdash.modeling.recipe import Recipe
+from tkdash.modeling.tags import locate, readings
+from tkdash.modeling.timeline import in_periods, periods_of
+
+_MODE_COLUMN = "Mode when learned"
+_GAP_ROWS = 10
+
+
+def widened(
+    model: Model, recipe: Recipe, frame: pd.DataFrame, additions: Sequence[pd.DataFrame]
+) -> tuple[pd.DataFrame, Recipe]:
+    """The rows that `model` learned from with the added ones, and the recipe to fit them by."""
+    table, mode = recipe.training_table(frame)
+    old = _columns(model, table).assign(_trusted=~in_periods(table.index, [], recipe.trusted))
+    if model.modes and mode is not None:
+        old[_MODE_COLUMN] = table[mode].astype(str)
+    parts = [old]
+    for added in additions:
+        # A person has vouched for these rows, however much they look like an upset.
+        new = _columns(model, added).assign(_trusted=True)
+        if model.modes:
+            values, index = model.readings(added), added.index
+            nearest = model.stream().advance(values, index)[1].scored_by
+            new[_MODE_COLUMN] = np.array(model.modes, dtype=str)[nearest]
+        known = _fingerprints(model, new).isin(_fingerprints(model, pd.concat(parts)))
+        parts += [new[~known]] * (not known.all())
+    if len(parts) == 1:
+        raise InputError("The model has learned these rows already. Mark another period.")
+
+    joined = _joined(parts)
+    trusted = periods_of(joined.index, stretches(joined.pop("_trusted").to_numpy()).tolist())
+    rule = ModeRule("tag", _MODE_COLUMN) if model.modes else None
+    if model.modes:
+        joined[_MODE_COLUMN] = pd.Categorical(joined[_MODE_COLUMN], list(map(str, model.modes)))
+    emptied: dict[str, list[tuple[str, str]]] = {"normal": [], "excluded": [], "faults": []}
+    return joined, replace(
+        recipe, **emptied, trusted=trusted, modes=rule, tags=model.tags, quality=model.quality
+    )
+
+
+def _columns(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
+    """The process tags, and the quality tags where they are known."""
+    table = pd.DataFrame(model.readings(frame), frame.index, model.tags)
+    for tag in model.quality:
+        try:
+            table[tag] = readings(frame, locate(frame.columns.tolist(), [tag]))[:, 0]
+        except InputError:
+            table[tag] = np.nan
+    return table
+
+
+def _fingerprints(model: Model, table: pd.DataFrame) -> pd.Index:
+    return pd.Index(pd.util.hash_pandas_object(table[model.tags], index=False))
+
+
+def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Each part at its own time. One from another clock, or from the same hours, goes last."""
+    joined, step = parts[0], parts[0].index.to_series().diff().median()
+    for part in parts[1:]:
+        own, new = joined.index, part.index
+        if isinstance(own, pd.DatetimeIndex) and isinstance(new, pd.DatetimeIndex):
+            new = new.tz_convert(own.tz) if own.tz and new.tz else new.tz_localize(None)
+            new = new.as_unit(own.unit)
+        if new.dtype != own.dtype or ((own >= new[0]) & (own <= new[-1])).any():
+            new = pd.Index(own.max() + step * (_GAP_ROWS + np.arange(len(part)))).astype(own.dtype)
+        at = int(np.count_nonzero(own < new[0]))
+        joined = pd.concat([joined.iloc[:at], part.set_axis(new), joined.iloc[at:]])
+    return joined

@@ -1,0 +1,25 @@
+"""Who is asking, and what they may do."""
+
+import getpass
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from flask import g
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+class Visitor(NamedTuple):
+    name: str
+    is_engineer: bool
+
+
+def visitor() -> Visitor:
+    """Without sharing, the person whose computer this is."""
+    return g.get("visitor") or Visitor(getpass.getuser(), is_engineer=True)
+
+
+def for_viewers(handler: Handler) -> Handler:
+    """Marks a route or a callback that changes nothing. All others are for engineers alone."""
+    handler.__dict__["for_viewers"] = True
+    return handler

@@ -1,0 +1,34 @@
+"""The control charts, and the way from them to an investigation."""
+
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from tkdash.web.components.side_by_side import labelled_charts
+from tkdash.web.figures.control_charts import Panel
+from tkdash.web.figures.style import Figure
+from tkdash.web.navigation import go
+from tkdash.web.run import Run
+from tkdash.web.subject import Subject, event_span
+
+_POINT_ROWS = 5
+
+
+def monitor_charts(graph_id: str, run: Run, charts: list[Panel], figure: Figure) -> Component:
+    """assets/charts.js reports a click on them to the store."""
+    key = f"Dashed: the {100 * run.model.settings.confidence:g}% limit. ▲ Passes it."
+    panel = labelled_charts(graph_id, charts, figure, key, minHeight=f"{72 * len(charts) + 50}px")
+    return html.Div([panel, dcc.Store(id="clicked")], className="clickable")
+
+
+def drill_down(subject: Subject, run: Run, shown: slice, point: dict[str, Any] | None) -> None:
+    """Investigate a clicked point, the last event that starts in view, or else the view itself."""
+    if point:
+        stop = run.axis.row_at(point["x"]) + 1
+        rows = slice(max(stop - _POINT_ROWS, 0), stop)
+        return go(subject.url("investigate", run.span(rows), statistic=point["statistic"]))
+    first, last = run.span(shown)
+    in_view = [e for e in subject.events() if e.kind == "alarm" and first <= e.span[0] <= last]
+    span = event_span(max(in_view, key=lambda event: event.span)) if in_view else (first, last)
+    return go(subject.url("investigate", span))

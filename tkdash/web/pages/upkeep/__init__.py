@@ -1,0 +1,128 @@
+"""Drift and versions: whether the model is still current, and how to make it so."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import Dash, Input, State, dcc, html
+from dash.development.base_component import Component
+
+from tkdash.analytics.arrays import stretches
+from tkdash.diagnosis.drift import MOVED, Drift, drift
+from tkdash.diagnosis.log import false_alarms
+from tkdash.errors import InputError
+from tkdash.progress import Progress
+from tkdash.web.access import visitor
+from tkdash.web.components.basics import card, graph, heading, link_button
+from tkdash.web.components.job_panel import job_panel
+from tkdash.web.figures.evidence import heat_map, tag_axis
+from tkdash.web.figures.style import base_layout
+from tkdash.web.navigation import Query, go
+from tkdash.web.pages.upkeep import comparison, history
+from tkdash.web.run import Run
+from tkdash.web.site import Site
+from tkdash.web.subject import Subject, span_of, span_text
+
+_DRIFT_TAGS = 12
+
+
+def layout(site: Site, query: Query) -> Component:
+    subject = site.subject(query)
+    run = subject.run(None)
+    store = dcc.Store(id="upkeep", data=subject.query)
+    versions = history.layout(site, subject)
+    if "candidate" in query:
+        return html.Div([comparison.layout(site, subject, query["candidate"]), versions, store])
+    found = drift(run, subject.entries())
+    back = link_button("Back to the charts", subject.url(subject.home), primary=False)
+    return html.Div([
+        heading(*_summary(found, subject), back),
+        job_panel(site.jobs.get(query["job"])) if "job" in query else None,
+        html.Div(
+            [html.Div([_drift_map(found, run) if found else None, versions]), _refit(subject, run)],
+            className="columns wide-first",
+        ),
+        store,
+    ])  # fmt: skip
+
+
+def register(app: Dash, site: Site) -> None:
+    history.register(app, site)
+
+    @app.callback(
+        Input("refit", "n_clicks"),
+        State("refit-periods", "value"),
+        State("upkeep", "data"),
+        prevent_initial_call=True,
+    )
+    def refit(_: int, chosen: list[str], query: Query) -> None:
+        subject = site.subject(query)
+        run = subject.run(None)
+        # Read again, in case somebody has since marked one of them real.
+        spans = [span_of({"during": text}) for text in chosen]
+        periods = [rows for rows in _false_periods(subject, run) if run.span(rows) in spans]
+        if not periods:
+            raise InputError("Tick a period that is marked as a false alarm.")
+        added = "; ".join(" to ".join(run.period(rows)) for rows in periods)
+        story = f"{visitor().name} added to version {subject.model.details.version}: {added}"
+        frames = [run.frame.iloc[rows] for rows in periods]
+
+        def work(progress: Progress) -> str:
+            candidate = site.versions.refit(subject.model.id, frames, story, progress)
+            return subject.url("upkeep", candidate=candidate)
+
+        go(subject.url("upkeep", job=site.jobs.start("Refitting the model", work).id))
+
+
+def _summary(found: Drift | None, subject: Subject) -> tuple[str, str]:
+    if found is None:
+        return "Too few normal rows to tell", "Rows in an event count once it is marked false."
+    basis = (
+        f"{subject.name}: {found.normal_share:.0%} of the rows count as normal, which are those "
+        "outside events and those marked as false alarms."
+    )
+    moved = [f"{tag} ({size:+.1f} σ)" for tag, size in found.moved.items()]
+    if not moved:
+        return "Normal operation is where the model learned it", basis
+    more = f" and {len(moved) - 2} more" if moved[2:] else ""
+    return f"Normal operation has moved: {', '.join(moved[:2])}{more}", basis
+
+
+def _drift_map(found: Drift, run: Run) -> Component:
+    tags = list(found.lately.index[:_DRIFT_TAGS])
+    heat = heat_map(run.axis.x(found.blocks), tags, found.medians[tags].to_numpy(), 2 * MOVED)
+    margin = {"l": 190, "r": 12, "t": 4, "b": 38}
+    axes = {"xaxis": run.axis.layout, "yaxis": tag_axis(tags) | {"zeroline": False}}
+    figure = {"data": [heat], "layout": base_layout(margin=margin, dragmode=False, **axes)}
+    return card(
+        "Each tag against its training mean",
+        graph("drift", figure, height=f"{60 + 22 * len(tags)}px"),
+        html.Small(f"Orange is high, blue is low. Over {MOVED} σ in the last quarter is a move."),
+    )
+
+
+def _false_periods(subject: Subject, run: Run) -> list[slice]:
+    marked = false_alarms(run, subject.logbook.notes(subject.source))
+    return [slice(*rows) for rows in stretches(marked).tolist()]
+
+
+def _refit(subject: Subject, run: Run) -> Component:
+    options: Any = [
+        {
+            "label": f"{' to '.join(run.period(rows))} ({rows.stop - rows.start:,} rows)",
+            "value": span_text(run.span(rows)),
+        }
+        for rows in _false_periods(subject, run)
+    ]
+    how = html.P(
+        "A model never learns by itself. To teach it a period, investigate that period and mark it "
+        "as a false alarm. It is then listed here.",
+        className="muted field",
+    )
+    ticked = [option["value"] for option in options]
+    button = dbc.Button("Refit and compare", id="refit", disabled=not options)
+    return card(
+        "Take in false alarms",
+        how,
+        dbc.Checklist(options, ticked, id="refit-periods", className="field"),
+        button if visitor().is_engineer else None,
+    )

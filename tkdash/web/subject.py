@@ -1,0 +1,72 @@
+"""What a page looks at: a model on a data set, or on a live feed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tkdash.diagnosis.events import Event, Kind, describe
+from tkdash.diagnosis.log import Entry, entry, log_entries
+from tkdash.diagnosis.record import Span
+from tkdash.errors import InputError
+from tkdash.web.navigation import Query, url
+from tkdash.web.run import Run
+from tkdash.workspace.logbook import Logbook
+from tkdash.workspace.versions import Version
+
+
+@dataclass(frozen=True)
+class Subject:
+    source: str
+    """The id that its notes are kept under."""
+    name: str
+    model: Version
+    home: str
+    """The page of its charts."""
+    query: Query
+    run: Callable[[Span | None], Run]
+    """Holds at least that span and its surroundings; without one, the latest rows."""
+    events: Callable[[], list[Event]]
+    logbook: Logbook
+
+    def url(self, page: str, span: Span | None = None, **query: str | None) -> str:
+        return url(page, **self.query, during=span and span_text(span), **query)
+
+    def entries(self) -> list[Entry]:
+        return log_entries(self.events(), self.logbook.notes(self.source), self.logbook.named())
+
+    def entry(self, span: Span, kind: Kind) -> Entry:
+        """The event that an address names or, where it names none, those rows described anew."""
+        notes = self.logbook.notes(self.source)
+        event, found = next((e for e in self.events() if _is_at(e, span, kind)), None), True
+        if event is None:
+            run, found = self.run(span), False
+            rows = run.rows_in(span)
+            noted = (note.about for note in notes if note.about.span == span)
+            event = describe(run, kind, rows) if rows.stop > rows.start else next(noted, None)
+        if event is None:
+            raise InputError("There are no readings from that time.")
+        return entry(event, notes, self.logbook.named(), found)
+
+
+def span_text(span: Span) -> str:
+    return "~".join(repr(end).removesuffix(".0") for end in span)
+
+
+def span_of(query: Query) -> Span:
+    try:
+        first, last = map(float, query.get("during", "").split("~"))
+    except ValueError:
+        raise InputError("This address names no period. Choose one on the charts.") from None
+    return first, last
+
+
+def kind_of(query: Query) -> Kind:
+    return "lost" if query.get("kind") == "lost" else "alarm"
+
+
+def event_span(event: Event) -> Span:
+    """As an address names it. An open end lets the address follow an event that goes on."""
+    return (event.span[0], float("inf")) if event.ongoing else event.span
+
+
+def _is_at(event: Event, span: Span, kind: Kind) -> bool:
+    return event.kind == kind and span in (event.span, (event.span[0], float("inf")))
