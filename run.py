@@ -1,6 +1,7 @@
 """Set up a private environment in .venv, then run tkdash. Needs nothing but Python.
 
 python run.py [options of tkdash serve]    start the dashboard
+python run.py COMMAND ...                  any other command of tkdash
 python run.py test [options of pytest]     run the tests
 python run.py lint                         run ruff, mypy and the import rules
 """
@@ -42,8 +43,9 @@ def main(arguments: list[str]) -> None:
         for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
             call(*check, folder=ROOT)
     else:
-        install("tep")
-        call("python", "-m", "tkdash", "serve", *arguments)
+        install("usual")
+        is_command = arguments and not arguments[0].startswith("-")
+        call("python", "-m", "tkdash", *(arguments if is_command else ["serve", *arguments]))
 
 
 if __name__ == "__main__":

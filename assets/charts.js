@@ -19,7 +19,7 @@
     pressed = null;
     waiting = setTimeout(() => {
       waiting = null;
-      dash_clientside.set_props("clicked", { data: { x, statistic, at: Date.now() } });
+      dash_clientside.set_props(`${plot.closest(".dash-graph").id}-clicked`, { data: { x, statistic, at: Date.now() } });
     }, DOUBLE_CLICK_MS);
   }, true);
 })();

@@ -2,6 +2,7 @@
 Object.assign((window.dashAgGridComponentFunctions ??= {}), {
   Picture: ({ value }) =>
     value ? React.createElement("img", { src: value, alt: "", className: "sparkline" }) : null,
+  Named: ({ value, data }) => React.createElement(dash_core_components.Link, { href: data.address }, value),
   Investigate: ({ value }) => React.createElement(dash_core_components.Link, { href: value }, "Investigate"),
 });
 

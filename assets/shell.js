@@ -10,6 +10,14 @@
     localStorage.setItem("theme", root.dataset.bsTheme);
   });
 
+  // A live page that has lost its server comes back by itself, as nobody may be there to reload it.
+  document.addEventListener("animationend", async ({ target }) => {
+    while (target.matches(".heartbeat") && target.isConnected) {
+      if (await fetch("/health").then((answer) => answer.ok, () => false)) return location.reload();
+      await new Promise((resolve) => setTimeout(resolve, 3000));
+    }
+  });
+
   (window.dash_clientside ??= {}).shell = {
     go(destination) {
       if (!destination) return;

@@ -31,7 +31,6 @@ def test_fit_and_score_give_what_python_gives(tmp_path, capsys):
         (["score", NORMAL, FAULTY], "not a tkdash model"),
         (["fit", NORMAL, "-o", NORMAL], "would be overwritten"),
         (["fit", NORMAL, "--method", "pca", "-o", "no/such/folder.tkm"], "Cannot write"),
-        (["serve", "--host", "0.0.0.0"], "loopback"),
     ],
 )
 def test_errors_are_one_line(arguments, cause, capsys):

@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from getpass import getpass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from tkdash.diagnosis.events import describe, find_events
 from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.diagnosis.log import Entry, log_entries, log_table
 from tkdash.diagnosis.record import Record
-from tkdash.errors import AmbiguityError, InputError
+from tkdash.errors import AmbiguityError, InputError, missing_package
 from tkdash.files import replacing
 from tkdash.historian.choices import OPTIONS, Choices
 from tkdash.historian.header import distinct
@@ -32,6 +33,7 @@ from tkdash.modeling.modes import AUTOMATIC
 from tkdash.modeling.recipe import Limit, Recipe
 from tkdash.modeling.report_card import report_card
 from tkdash.modeling.timeline import in_periods
+from tkdash.workspace.store import Workspace
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -55,8 +57,43 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _serve(options: argparse.Namespace) -> None:
     from tkdash.web.server import serve  # Dash takes a while to import
+    from tkdash.web.sharing import Sharing
 
-    serve(options.workspace, options.host, options.port, open_browser=not options.no_browser)
+    sharing = Sharing(
+        options.login, options.proxy_header, options.proxy_address, options.public_url
+    )
+    serve(
+        options.workspace, options.host, options.port, sharing, open_browser=not options.no_browser
+    )
+
+
+def _user(options: argparse.Namespace) -> None:
+    accounts = Workspace(options.workspace).accounts
+    if options.action != "list" and not options.name:
+        raise InputError(f"Say which user to {options.action}.")
+    if options.action == "add":
+        accounts.put(options.name, options.role, None if options.no_password else _password())
+    elif options.action == "remove":
+        accounts.remove(options.name)
+    for name, account in accounts.records.all().items():
+        print(f"{name}: {account.role}")
+
+
+def _password() -> str:
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    password = getpass("Password: ")
+    if getpass("Once more: ") != password:
+        raise InputError("The two passwords differ.")
+    return password
+
+
+def _demo_plant(options: argparse.Namespace) -> None:
+    try:
+        from tkdash.demos.plant import run_plant
+    except ModuleNotFoundError as error:
+        raise missing_package(error, "The demo plant") from None
+    run_plant(options.port, Workspace(options.workspace).folder / "demo-plant")
 
 
 def _fit(options: argparse.Namespace) -> None:
@@ -178,15 +215,34 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="start the dashboard")
     serve.set_defaults(run=_serve)
     serve.add_argument("--port", type=int, default=8050, help="default: 8050; 0 takes a free one")
-    serve.add_argument("--host", default="127.0.0.1", help="a loopback address")
-    serve.add_argument(
-        "--workspace",
-        type=Path,
-        default=user_data_path("tkdash", appauthor=False),
-        metavar="DIR",
-        help="where data sets and models are kept (default: %(default)s)",
-    )
-    serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    add = serve.add_argument
+    add("--host", default="127.0.0.1", help="any other than loopback needs access control")
+    add("--no-browser", action="store_true", help="do not open a browser")
+    add("--public-url", default="", metavar="URL", help="the address that people type")
+    add("--proxy-address", default="127.0.0.1", metavar="IP", help="default: 127.0.0.1")
+    add = serve.add_mutually_exclusive_group().add_argument
+    add("--login", action="store_true", help="ask for a login on loopback too")
+    add("--proxy-header", default="", metavar="NAME", help="where a proxy names the user")
+
+    user = commands.add_parser("user", help="add, remove or list accounts")
+    user.set_defaults(run=_user)
+    user.add_argument("action", choices=["add", "remove", "list"], help="add also replaces")
+    user.add_argument("name", nargs="?")
+    user.add_argument("--role", choices=["viewer", "engineer"], default="viewer")
+    user.add_argument("--no-password", action="store_true", help="for a proxy's user")
+
+    plant = commands.add_parser("demo-plant", help="play a simulated plant over OPC UA")
+    plant.set_defaults(run=_demo_plant)
+    plant.add_argument("--port", type=int, default=4840, help="default: 4840")
+
+    for command in (serve, user, plant):
+        command.add_argument(
+            "--workspace",
+            type=Path,
+            default=user_data_path("tkdash", appauthor=False),
+            metavar="DIR",
+            help="where everything is kept (default: %(default)s)",
+        )
 
     inspect = commands.add_parser("inspect", help="show how exports are read")
     inspect.set_defaults(run=_inspect)

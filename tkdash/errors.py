@@ -18,3 +18,18 @@ class AmbiguityError(InputError):
 
 class NoTableError(InputError):
     """A file or sheet that holds no data, which others read with it may still do."""
+
+
+_PACKAGES = {
+    "psycopg": '"psycopg[binary]"',
+    "psycopg2": "psycopg2-binary",
+    "MySQLdb": "mysqlclient",
+    "cryptography": "asyncua",
+    "distributed": '"dask[distributed]"',
+}
+
+
+def missing_package(error: ModuleNotFoundError, what: str) -> InputError:
+    module = (error.name or "").partition(".")[0]
+    command = f"python -m pip install {_PACKAGES.get(module, module)}"
+    return InputError(f"{what} needs {module}. Install it in tkdash's environment: {command}")

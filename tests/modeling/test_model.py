@@ -8,7 +8,7 @@ import pytest
 
 import tkdash
 from tkdash.demos import numerical
-from tkdash.modeling.export import csv_pieces
+from tkdash.modeling.export import csv_pieces, with_time
 
 
 def test_tags_are_matched_by_name_and_quality_is_not_needed(model, normal):
@@ -70,7 +70,7 @@ def test_csv_keeps_times_values_and_names_as_text(normal):
     frame.index = pd.date_range("2026-03-01", periods=200, freq="100ms")
     scores = tkdash.fit(frame, quality=["=cmd()"]).score(frame)
     table = pd.read_csv(
-        io.BytesIO(b"".join(csv_pieces(scores))), index_col="time", parse_dates=True
+        io.BytesIO(b"".join(csv_pieces(with_time(scores)))), index_col="time", parse_dates=True
     )
     assert list(table.index) == list(frame.index)
     assert list(table["verdict"]) == list(scores["verdict"])

@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 import sys
@@ -8,33 +7,6 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 expect.set_options(timeout=30_000)
-
-
-class Server:
-    """`tkdash serve` in a process of its own."""
-
-    def __init__(self, folder, command=(sys.executable, "-m", "tkdash")):
-        self.folder, self.command, self.port = folder, command, "0"
-        self.log = folder / "server.log"
-        self.start()
-
-    def start(self):
-        options = ["--no-browser", "--workspace", "workspace", "--port", self.port]
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", *options],
-                cwd=self.folder,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
-        address = re.search(r"http://[\d.]+:(\d+)", self.process.stdout.readline())
-        assert address, self.log.read_text()
-        self.url, self.port = address[0], address[1]
-
-    def stop(self):
-        self.process.kill()
-        self.process.communicate()
 
 
 class User:
@@ -70,7 +42,7 @@ class User:
 
     def drag(self, graph, start, end):
         # Plotly rebuilds its drag layer with each redraw.
-        self.page.wait_for_selector(f"#{graph} .scatterlayer path.js-line")
+        self.page.wait_for_selector(f"#{graph} .scatterlayer path.js-line", state="attached")
         self.settle()
         box = self.page.locator(f"#{graph} .nsewdrag").first.bounding_box()
         height = box["y"] + box["height"] / 2
@@ -116,25 +88,6 @@ def browser():
             browser = playwright.chromium.launch()
         yield browser
         browser.close()
-
-
-@pytest.fixture
-def start_server(tmp_path):
-    servers = []
-
-    def start(**options):
-        servers.append(Server(tmp_path, **options))
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        server.stop()
-        assert "Traceback" not in server.log.read_text()
-
-
-@pytest.fixture
-def server(start_server):
-    return start_server()
 
 
 @pytest.fixture

@@ -11,14 +11,8 @@ from tkdash.demos import catalog, numerical
 from tkdash.historian.report import Data, Report
 from tkdash.modeling.recipe import Recipe
 from tkdash.progress import silent
-from tkdash.workspace.store import Workspace
 
 MARKUP = "=1+1 </script><img src=x onerror=alert(1)> <b>{{7*7}}</b>"
-
-
-@pytest.fixture
-def workspace(server):
-    return Workspace(server.folder / "workspace")
 
 
 @pytest.fixture

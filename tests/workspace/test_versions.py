@@ -11,11 +11,6 @@ from tkdash.workspace.store import Workspace
 from tkdash.workspace.versions import Versions
 
 
-@pytest.fixture
-def workspace(tmp_path):
-    return Workspace(tmp_path / "workspace")
-
-
 def scored(workspace, model_id, frame):
     model = workspace.model(model_id)
     return Record(model, frame, model.score(frame), {})

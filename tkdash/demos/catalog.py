@@ -65,6 +65,9 @@ def _grinding(name: str, lengths: list[int], seed: int, fault: int = 0) -> Simul
     return SimulatedFile(f"grinding_{name}.csv", simulate, grinding.UNITS)
 
 
+PLANT_LOGIN = ("demo", "open-sesame")
+PLANT_PORT = 4840
+
 DEMOS = {
     "mill": Demo(
         "Finishing mill",

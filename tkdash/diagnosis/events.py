@@ -85,9 +85,10 @@ def event_rows(record: Record) -> list[tuple[Kind, slice]]:
 
 
 @single_threaded_blas()
-def find_events(record: Record) -> list[Event]:
+def find_events(record: Record, *, ongoing: bool = True) -> list[Event]:
+    """With `ongoing`, an event that reaches the last row is taken to go on."""
     return [
-        describe(record, kind, rows, ongoing=rows.stop == record.rows)
+        describe(record, kind, rows, ongoing=ongoing and rows.stop == record.rows)
         for kind, rows in event_rows(record)
     ]
 

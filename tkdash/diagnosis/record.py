@@ -12,7 +12,7 @@ from tkdash.analytics.dead_sensors import StuckWatch
 from tkdash.modeling.model import Model
 from tkdash.modeling.tags import locate, readings
 from tkdash.modeling.timeline import Period, clock, periods_of, usual_step
-from tkdash.times import rough_duration
+from tkdash.times import moment_text, rough_duration
 
 Span = tuple[float, float]
 """The first and last moment of some rows, on `Record.times`. It outlasts any rescoring."""
@@ -46,6 +46,11 @@ class Record:
 
     def period(self, rows: slice) -> Period:
         return periods_of(self.frame.index, [(rows.start, rows.stop)])[0]
+
+    def moment(self, time: float) -> str:
+        """One of `times` as a period would give it, where there are time stamps."""
+        zone = getattr(self.frame.index, "tz", None)
+        return moment_text(pd.Timestamp(round(1000 * time), unit="ms", tz=zone), exact=True)
 
     def length(self, elapsed: float) -> str:
         """A difference of two `times`, in words."""

@@ -9,23 +9,22 @@ from msgspec import Struct
 from tkdash.analytics import contributions as blame
 from tkdash.analytics.arrays import Array, Codes, chunks
 from tkdash.analytics.dead_sensors import StuckWatch
-from tkdash.analytics.detector import Scored, Verdict
+from tkdash.analytics.detector import Scored
 from tkdash.analytics.dynamics import pair_with_previous
 from tkdash.analytics.kernels import Gaussian
 from tkdash.analytics.methods import METHODS, Method
-from tkdash.analytics.monitor import ModeState, Monitor, Placed
+from tkdash.analytics.monitor import Monitor, Placed
 from tkdash.analytics.parallel import each, single_threaded_blas
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.errors import InputError
 from tkdash.modeling import archive
 from tkdash.modeling.modes import Label
+from tkdash.modeling.score_table import as_table, score_columns
 from tkdash.modeling.tags import locate, readings, require_table
 from tkdash.modeling.timeline import Pace, Period
 
 _PIECE_CELLS = 2**19
-_VERDICTS = pd.CategoricalDtype([verdict.name.lower() for verdict in Verdict])
-_MODE_STATES = pd.CategoricalDtype([state.name.lower() for state in ModeState])
 
 
 class Model(Struct, frozen=True, eq=False):
@@ -111,9 +110,8 @@ class Model(Struct, frozen=True, eq=False):
         A row's parts add up to that statistic. With `signed`, a tag that reads low is negative.
         """
         stream, monitor = self.stream(), self.monitor
-        values = stream.live_readings(frame)
-        scored, placed = stream.advance(values, frame.index)
-        restart = self.pace.breaks(self.pace.times(frame.index))
+        values, times = stream.unstuck(self.readings(frame)), self.pace.times(frame.index)
+        (scored, placed), restart = stream.advance(values, times), self.pace.breaks(times)
         previous = pair_with_previous(values, restart, np.full(len(self.tags), np.nan))
         previous, position = previous[:, len(self.tags) :], self.position_of(statistic)
 
@@ -164,19 +162,19 @@ class Stream:
         self._watch = StuckWatch(model.stuck_after)
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        scored, placed = self.advance(self.live_readings(frame), frame.index)
-        return score_table(self._model, scored, placed, frame.index)
+        model = self._model
+        scored = self.advance(self.unstuck(model.readings(frame)), model.pace.times(frame.index))
+        return as_table(model, score_columns(model, *scored), frame.index)
 
-    def live_readings(self, frame: pd.DataFrame) -> Array:
+    def unstuck(self, values: Array) -> Array:
         """The next rows' readings, with NaN for a sensor that has stopped moving."""
-        values = self._model.readings(frame)
         stuck = self._watch.stuck(values)
         return np.where(stuck, np.nan, values) if stuck.any() else values
 
     @single_threaded_blas()
-    def advance(self, values: Array, index: pd.Index) -> tuple[Scored, Placed]:
+    def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:
         """`score` on arrays."""
-        monitor, times = self._model.monitor, self._model.pace.times(index)
+        monitor = self._model.monitor
         restart = self._model.pace.breaks(times, self._last_time)
         pieces = []
         for chunk in chunks(len(values), size=_PIECE_CELLS // values.shape[1]):
@@ -197,25 +195,3 @@ class Stream:
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model that `Model.save` wrote."""
     return archive.read(path, Model)
-
-
-def score_table(model: Model, scored: Scored, placed: Placed, index: pd.Index) -> pd.DataFrame:
-    columns: dict[str, object] = {}
-    limits = np.array([detector.limits for detector in model.monitor.detectors])
-    for position, name in enumerate(model.method.statistics):
-        columns[name] = scored.statistics[:, position]
-        columns[f"{name}_limit"] = limits[placed.scored_by, position]
-    columns["health"] = scored.health
-    columns["alarm"] = scored.health > 1
-    columns["verdict"] = pd.Categorical.from_codes(scored.verdict, dtype=_VERDICTS)
-    if model.modes:
-        columns["mode"] = pd.Categorical.from_codes(
-            placed.mode, dtype=pd.CategoricalDtype(model.modes)
-        )
-        columns["mode_state"] = pd.Categorical.from_codes(placed.state, dtype=_MODE_STATES)
-    columns["missing"] = scored.missing
-    for position, tag in enumerate(model.quality):
-        predicted, margin = scored.predicted[:, position], scored.margins[:, position]
-        columns[f"{tag}_predicted"] = predicted
-        columns[f"{tag}_low"], columns[f"{tag}_high"] = predicted - margin, predicted + margin
-    return pd.DataFrame(columns, index=index, copy=False)

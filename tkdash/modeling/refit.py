@@ -31,8 +31,8 @@ def widened(
         # A person has vouched for these rows, however much they look like an upset.
         new = _columns(model, added).assign(_trusted=True)
         if model.modes:
-            values, index = model.readings(added), added.index
-            nearest = model.stream().advance(values, index)[1].scored_by
+            values, times = model.readings(added), model.pace.times(added.index)
+            nearest = model.stream().advance(values, times)[1].scored_by
             new[_MODE_COLUMN] = np.array(model.modes, dtype=str)[nearest]
         known = _fingerprints(model, new).isin(_fingerprints(model, pd.concat(parts)))
         parts += [new[~known]] * (not known.all())

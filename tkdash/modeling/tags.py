@@ -19,8 +19,8 @@ def require_table(frame: object) -> None:
 def locate(columns: Sequence[object], tags: Sequence[str]) -> list[int]:
     """The position of each tag. Case and spacing count only where they tell columns apart."""
     names = [str(column) for column in columns]
-    exact, loose = _positions(names), _positions([_loosely(name) for name in names])
-    found = [exact.get(tag) or loose.get(_loosely(tag), []) for tag in tags]
+    exact, loose = _positions(names), _positions([loosely(name) for name in names])
+    found = [exact.get(tag) or loose.get(loosely(tag), []) for tag in tags]
     if absent := [tag for tag, positions in zip(tags, found, strict=True) if not positions]:
         close = get_close_matches(absent[0], sorted(set(names) - set(tags)), n=1)
         hint = f"The nearest name is {close[0]!r}." if close else "Check the column names."
@@ -46,7 +46,7 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return " ".join(name.casefold().split())
 
 

@@ -65,6 +65,10 @@ def pace_of(index: pd.Index) -> Pace:
     return Pace(stamped, step, shortest / _LEEWAY, min(longest * _LEEWAY, _GAP_STEPS * step))
 
 
+def even_pace(seconds: float) -> Pace:
+    return Pace(True, seconds, seconds / _LEEWAY, seconds * _LEEWAY)
+
+
 def local_time(index: pd.Index) -> pd.Index:
     """The index as the plant's wall clock shows it."""
     return index.tz_localize(None) if isinstance(index, pd.DatetimeIndex) else index

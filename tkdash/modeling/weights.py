@@ -31,7 +31,7 @@ def study_weights(model: Model, recipe: Recipe, frame: pd.DataFrame) -> Study:
 def standardised_by_mode(model: Model, frame: pd.DataFrame) -> tuple[Array, Codes]:
     """Each row on the scales of its own mode, and those modes."""
     rows = model.readings(frame).copy()
-    modes = model.stream().advance(rows, frame.index)[1].scored_by
+    modes = model.stream().advance(rows, model.pace.times(frame.index))[1].scored_by
     for code, detector in enumerate(model.monitor.detectors):
         rows[modes == code] = detector.standardise(rows[modes == code])[1]
     return rows, modes

@@ -12,6 +12,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 class Visitor(NamedTuple):
     name: str
     is_engineer: bool
+    can_log_out: bool = False
 
 
 def visitor() -> Visitor:
@@ -21,5 +22,14 @@ def visitor() -> Visitor:
 
 def for_viewers(handler: Handler) -> Handler:
     """Marks a route or a callback that changes nothing. All others are for engineers alone."""
-    handler.__dict__["for_viewers"] = True
+    handler.__dict__["audience"] = "viewers"
     return handler
+
+
+def for_anyone(handler: Handler) -> Handler:
+    handler.__dict__["audience"] = "anyone"
+    return handler
+
+
+def audience(handler: object) -> str:
+    return getattr(handler, "audience", "engineers")

@@ -7,14 +7,14 @@ from flask import Blueprint
 
 from tkdash.errors import InputError
 from tkdash.resources import ASSETS
-from tkdash.web import downloads, shell, uploads
+from tkdash.web import downloads, health, shell, uploads
 from tkdash.web.components import job_panel, library
 from tkdash.web.guards import guard
+from tkdash.web.sharing import Sharing, control_access
 from tkdash.web.site import Site
-from tkdash.workspace.store import Workspace
 
 
-def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Dash:
+def create_app(site: Site, host: str, sharing: Sharing) -> Dash:
     app = Dash(
         __name__,
         title="tkdash",
@@ -31,13 +31,19 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Dash:
     app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
         "{%favicon%}", '<link rel="icon" href="/assets/icon.svg">'
     )
-    site = Site(workspace)
-    for blueprint in (_bootstrap(), uploads.routes(site.uploads), downloads.routes(site)):
+    for blueprint in (
+        _bootstrap(),
+        uploads.routes(site.uploads),
+        downloads.routes(site),
+        health.routes(site),
+    ):
         app.server.register_blueprint(blueprint)
     app.layout = shell.layout()
     for part in (shell, job_panel, library, *shell.PAGES.values()):
         part.register(app, site)
-    guard(app, host)
+    guard(app, host, sharing)
+    if sharing.is_on:
+        control_access(app, site.workspace, sharing)
     return app
 
 

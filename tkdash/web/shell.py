@@ -7,10 +7,12 @@ from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 from dash.development.base_component import Component
 
 from tkdash.errors import InputError
+from tkdash.web.access import for_viewers, visitor
 from tkdash.web.components import library
 from tkdash.web.components.basics import empty_state, icon
 from tkdash.web.navigation import url
 from tkdash.web.pages import backtest, configure, investigate, monitor, subspaces, upkeep, upload
+from tkdash.web.pages.live import feed, notify, overview, watch
 from tkdash.web.site import Site
 
 PAGES = {
@@ -21,13 +23,20 @@ PAGES = {
     "backtest": backtest,
     "investigate": investigate,
     "upkeep": upkeep,
+    "live": overview,
+    "watch": watch,
+    "feed": feed,
+    "notify": notify,
 }
 _PARTS_OF = {"subspaces": "configure", "investigate": "monitor", "upkeep": "monitor"}
+_PARTS_OF |= dict.fromkeys(["watch", "feed", "notify"], "live")
+_FOR_VIEWERS = {"live", "watch", "monitor", "investigate", "upkeep", "backtest"}
 _TITLES = {
     "upload": "Upload",
     "configure": "Model configuration",
     "monitor": "Monitoring",
     "backtest": "Backtest",
+    "live": "Live",
 }
 
 
@@ -63,22 +72,33 @@ def register(app: Dash, site: Site) -> None:
         Input("revision", "data"),
         running=[(Output("page", "className"), "busy", "")],
     )
+    @for_viewers
     def show_page(path: str, search: str, revision: float) -> tuple[Component, list[Component]]:
-        name, query = path.strip("/") or "upload", dict(parse_qsl(search.lstrip("?")))
+        allowed = set(PAGES) if visitor().is_engineer else _FOR_VIEWERS
+        name = path.strip("/") or ("upload" if "upload" in allowed else "live")
+        query = dict(parse_qsl(search.lstrip("?")))
         try:
             if name not in PAGES:
                 raise InputError("There is no page at this address.")
+            if name not in allowed:
+                raise InputError("This page needs the role of an engineer.")
             page = PAGES[name].layout(site, query)
         except InputError as error:
             query = {}
-            page = empty_state("This view cannot be opened", str(error), "Go to your data", "/")
+            page = empty_state("This view cannot be opened", str(error), "Go to the start", "/")
+        section = "live" if "live" in query else _PARTS_OF.get(name, name)
         links: list[Component] = [
             dcc.Link(
                 [html.Span(number, className="step"), title],
                 url(other, data=query.get("data"), model=query.get("model")),
-                className="current" if other == _PARTS_OF.get(name, name) else "",
+                className="current" if other == section else "",
             )
-            for number, (other, title) in enumerate(_TITLES.items(), 1)
+            for number, (other, title) in enumerate(
+                filter(lambda page: page[0] in allowed, _TITLES.items()), 1
+            )
         ]
+        if visitor().can_log_out:
+            log_out = html.Button(f"Log out {visitor().name}", className="quiet")
+            links.append(html.Form(log_out, action="/logout", method="POST"))
         # A new key gives the page fresh components, instead of the last page's with new values.
         return html.Div(page, key=f"{path}{search}{revision}"), links

@@ -9,12 +9,13 @@ from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.modes.study import WEIGHTS, Study, Trial
 from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.errors import InputError
+from tkdash.live.runner import Runner
 from tkdash.modeling.weights import standardised_by_mode, study_weights
 from tkdash.web.jobs import Jobs
 from tkdash.web.navigation import Query
 from tkdash.web.run import Run, score_run
 from tkdash.web.staging import Staged
-from tkdash.web.subject import Subject, kind_of, span_of
+from tkdash.web.subject import Subject, kind_of, live_subject, span_of
 from tkdash.web.uploads import Uploads
 from tkdash.workspace.store import Workspace
 from tkdash.workspace.versions import Versions
@@ -24,8 +25,8 @@ _OTHER_RECEIPTS = 3
 
 
 class Site:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, runner: Runner) -> None:
+        self.workspace, self.runner = workspace, runner
         self.versions = Versions(workspace)
         self.jobs = Jobs()
         self.uploads = Uploads(workspace.folder / "uploads")
@@ -42,6 +43,8 @@ class Site:
 
     def subject(self, query: Query) -> Subject:
         workspace = self.workspace
+        if "live" in query:
+            return live_subject(query["live"], self.runner.worker(query["live"]))
         model = workspace.models.get(query.get("model", ""))
         dataset = workspace.datasets.get(query.get("data", ""))
         run, address = self.run(model.id, dataset.id), {"model": model.id, "data": dataset.id}
@@ -66,6 +69,15 @@ class Site:
     def trail(self, model_id: str, dataset_id: str, stop: int) -> tuple[Array, Codes]:
         """The rows before `stop` in the study's coordinates, and their modes."""
         return self._trails(model_id, dataset_id, stop, self.workspace.datasets.path(dataset_id))
+
+    def delete_model(self, model_id: str) -> None:
+        if self.runner.using(self.workspace.models.get(model_id).details.family):
+            raise InputError("A live monitor uses this model. Delete that monitor first.")
+        self.versions.delete_all(model_id)
+
+    def adopt(self, model_id: str) -> None:
+        self.versions.adopt(model_id)
+        self.runner.take_up_version(self.workspace.models.get(model_id).details.family)
 
     def staged(self, upload: str) -> Staged:
         if upload not in self._staged:

@@ -46,7 +46,7 @@ def stage(
         staged.tabs = list(dict.fromkeys(sheet.tab for sheet in sheets if sheet.tab))
         staged.raw = {sheet.tab or sheet.file: _raw(sheet) for sheet in sheets[:_RAW_SHEETS]}
         staged.shape = shape_of(sheets)
-        earlier = workspace.remembered.recall(staged.shape) if choices is None else None
+        earlier = workspace.remembered.get(staged.shape) if choices is None else None
         if earlier not in (None, USUAL):
             again = stage(workspace, sources, earlier, progress)
             if again.data or isinstance(again.problem, AmbiguityError):

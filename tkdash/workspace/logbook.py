@@ -30,6 +30,10 @@ class Logbook:
     def notes(self, source: str) -> list[Note]:
         return [note for _, note in self._select("source = ?", source)]
 
+    def count(self) -> int:
+        with self.database.transaction() as connection:
+            return int(connection.execute("SELECT max(rowid) FROM notes").fetchone()[0] or 0)
+
     def named(self) -> list[Note]:
         """The present name of each named event, from all sources."""
         current: dict[str, list[Note]] = {}

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tkdash.errors import InputError
+from tkdash.historian.choices import Choices
 from tkdash.historian.header import distinct
 from tkdash.historian.report import Data, Report
 from tkdash.historian.summary import extent
@@ -20,9 +21,10 @@ from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.report_card import ReportCard, report_card
 from tkdash.modeling.timeline import Period, periods_of
 from tkdash.progress import Progress, part_of, silent
+from tkdash.workspace.accounts import Account, Accounts
 from tkdash.workspace.database import Database
 from tkdash.workspace.logbook import Logbook
-from tkdash.workspace.remembered import RememberedChoices
+from tkdash.workspace.records import Records
 from tkdash.workspace.shelf import Shelf
 from tkdash.workspace.tables import read_frame, write_frame
 
@@ -53,14 +55,17 @@ class ModelDetails(Struct, frozen=True):
 class Workspace:
     def __init__(self, folder: Path) -> None:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / "workspace.sqlite").touch(mode=0o600)  # it holds passwords
         except OSError as error:
             raise InputError(f"Cannot use {folder} as a workspace: {error.strerror}.") from error
         self.folder = folder
-        database = Database(folder / "workspace.sqlite")
+        self.database = database = Database(folder / "workspace.sqlite")
         self.datasets = Shelf(database, "data set", folder / "datasets", ".parquet", DatasetDetails)
         self.models = Shelf(database, "model", folder / "models", ".tkm", ModelDetails)
-        self.remembered = RememberedChoices(database)
+        self.remembered = Records(database, "choices", Choices)
+        """Those last made for each shape of export."""
+        self.accounts = Accounts(Records(database, "account", Account))
         self.logbook = Logbook(database)
         self._extending = Lock()
         # Stored files never change, so a path is a safe key.
@@ -140,6 +145,19 @@ class Workspace:
         for dataset_id in set(dataset_ids) - used - {""}:
             if not self.datasets.get(dataset_id).listed:
                 self.datasets.delete(dataset_id)
+
+    def outside(self, path: str) -> Path:
+        """A path that a user has typed, which must not lead to the workspace's secrets."""
+        resolved = Path(path).expanduser().resolve()
+        if resolved.is_relative_to(self.folder.resolve()):
+            raise InputError("A feed cannot be read from tkdash's own workspace.")
+        return resolved
+
+    def sweep(self) -> None:
+        """Remove what a killed server left half done."""
+        for draft in self.folder.glob("*/.*.draft"):
+            draft.unlink()
+        self.drop_unused(item.id for item in self.datasets.all(unlisted_too=True))
 
     def frame(self, dataset_id: str) -> pd.DataFrame:
         return self._read_frame(self.datasets.path(dataset_id))

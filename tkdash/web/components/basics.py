@@ -14,7 +14,7 @@ def icon(name: str) -> Component:
     return html.I(className=f"bi bi-{name}")
 
 
-def heading(title: str, detail: str = "", *actions: Component) -> Component:
+def heading(title: str | Component, detail: str = "", *actions: Component) -> Component:
     """A page's first line, which answers the engineer's question."""
     text = html.Div([html.H1(title), html.P(detail)])
     return html.Div([text, html.Div(list(actions), className="actions")], className="heading")

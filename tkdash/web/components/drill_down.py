@@ -19,7 +19,7 @@ def monitor_charts(graph_id: str, run: Run, charts: list[Panel], figure: Figure)
     """assets/charts.js reports a click on them to the store."""
     key = f"Dashed: the {100 * run.model.settings.confidence:g}% limit. ▲ Passes it."
     panel = labelled_charts(graph_id, charts, figure, key, minHeight=f"{72 * len(charts) + 50}px")
-    return html.Div([panel, dcc.Store(id="clicked")], className="clickable")
+    return html.Div([panel, dcc.Store(id=f"{graph_id}-clicked")], className="clickable")
 
 
 def drill_down(subject: Subject, run: Run, shown: slice, point: dict[str, Any] | None) -> None:
@@ -29,6 +29,7 @@ def drill_down(subject: Subject, run: Run, shown: slice, point: dict[str, Any] |
         rows = slice(max(stop - _POINT_ROWS, 0), stop)
         return go(subject.url("investigate", run.span(rows), statistic=point["statistic"]))
     first, last = run.span(shown)
-    in_view = [e for e in subject.events() if e.kind == "alarm" and first <= e.span[0] <= last]
+    in_view = [e for e in subject.events() if e.kind == "alarm" and e.span[0] <= last]
+    in_view = [e for e in in_view if first <= e.span[0] or (e.ongoing and e.span[1] <= last)]
     span = event_span(max(in_view, key=lambda event: event.span)) if in_view else (first, last)
     return go(subject.url("investigate", span))

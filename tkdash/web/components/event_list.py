@@ -12,14 +12,14 @@ from tkdash.web.components.basics import link_button
 from tkdash.web.subject import Subject, event_span
 
 _WIDTHS = {"Start": 150, "Length": 92, "Peak": 84, "Verdict": 130, "Mode": 110, "State": 125}
-_STRETCHED = {"Leading tags": 3, "Instrument": 2, "Name": 1.3, "Like": 1.3}
+_STRETCHED = {"Leading tags": 2.4, "Instrument": 1.7, "Name": 1.3, "Like": 1.3}
 _ORDER = [*list(_WIDTHS)[:5], "Leading tags", "Instrument", "State", "Name", "Like"]
 
 
 def event_list(subject: Subject, grid_id: str, rows: list[dict[str, Any]] | None) -> Component:
     def column(name: str) -> dict[str, Any]:
         size = {"width": _WIDTHS[name]} if name in _WIDTHS else {"flex": _STRETCHED[name]}
-        return {"field": name, "tooltipField": name, "filter": True, **size}
+        return {"field": name, "headerName": name, "tooltipField": name, "filter": True, **size}
 
     columns = {name: column(name) for name in _ORDER}
     columns["Length"] |= {"comparator": {"function": "byElapsed"}, "filter": False}

@@ -65,7 +65,7 @@ def register(app: Dash, site: Site) -> None:
         "datasets": site.workspace.datasets,
         "models": site.workspace.models,
     }
-    deletions = {"datasets": site.workspace.delete_dataset, "models": site.versions.delete_all}
+    deletions = {"datasets": site.workspace.delete_dataset, "models": site.delete_model}
 
     @app.callback(
         Output("dialog-request", "data"),

@@ -8,7 +8,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from tkdash.analytics.bursts import ALARMS, alarm_weights
-from tkdash.diagnosis.events import VERDICTS
+from tkdash.diagnosis.events import VERDICTS, Event
 from tkdash.diagnosis.ranking import leaders, rank_tags
 from tkdash.modeling.report_card import POOR_Q2
 from tkdash.web.components.basics import icon
@@ -22,6 +22,7 @@ _SYMBOLS = {
     "quality": "exclamation-octagon-fill",
     "unknown": "question-diamond-fill",
     "no_data": "slash-circle",
+    "stale": "wifi-off",
 }
 
 
@@ -37,7 +38,8 @@ def status_line(status: Status) -> Component:
     return html.Div([icon(_SYMBOLS[status.verdict]), text], className=f"status {status.verdict}")
 
 
-def status_at(run: Run, row: int) -> Status:
+def status_at(run: Run, row: int, ongoing: Event | None = None) -> Status:
+    """A live monitor's `ongoing` event may have begun before the run does."""
     scores, now = run.scores.iloc[row], run.axis.text(row)
     verdict, missing, tags = str(scores["verdict"]), scores["missing"], len(run.model.tags)
     if verdict == "no_data":
@@ -57,14 +59,18 @@ def status_at(run: Run, row: int) -> Status:
         start = int(run.alarms[np.searchsorted(run.alarms[:, 0], row, "right") - 1, 0])
         start = start if event is None else event.start
         leader, *others = leaders(rank_tags(run, slice(start, row + 1)))
-        headline = f"{VERDICTS[verdict]} since {run.axis.text(start)}, led by {leader}"
+        since = run.axis.text(start)
+        if ongoing is not None:
+            since, (leader, *others) = ongoing.period[0], ongoing.leaders
+        headline = f"{VERDICTS[verdict]} since {since}, led by {leader}"
         where = f"Now at {now}{in_mode}."
         if state == "unfamiliar":
             where = f"No known mode fits at {now}{in_mode and f'; it was last{in_mode}'}."
         sentences = [where, _on_quality(run, verdict, slice(start, row + 1))]
         if others:
             sentences.append(f"Look also at {' and '.join(others)}.")
-        if alarm_weights(run.column("health")[start : row + 1]).sum() < ALARMS.persistence:
+        weight = alarm_weights(run.column("health")[start : row + 1]).sum()
+        if ongoing is None and weight < ALARMS.persistence:
             sentences.append("So far it is brief enough to be chance.")
     sentences.insert(int(verdict != "normal"), _prediction(run, row) * (verdict != "unknown"))
     if missing:
@@ -73,7 +79,7 @@ def status_at(run: Run, row: int) -> Status:
         sentences.append(
             f"Missing or stuck, and estimated: {run.model.tags[absent.argmax()]}{more}."
         )
-    return Status(verdict, headline, " ".join(filter(None, [*sentences, _so_far(run, row)])))
+    return Status(verdict, headline, " ".join(filter(None, sentences)))
 
 
 def _on_quality(run: Run, verdict: str, alarm: slice) -> str:
@@ -116,6 +122,6 @@ def _charts_over(run: Run, row: int) -> str:
     return f"Over the limit, but not enough for an alarm: {', '.join(over)}." if over else ""
 
 
-def _so_far(run: Run, row: int) -> str:
+def so_far(run: Run, row: int) -> str:
     in_alarm = int(np.diff(np.minimum(run.alarms, row + 1), axis=1).sum())
     return f"{in_alarm:,} of {row + 1:,} rows in alarm so far."

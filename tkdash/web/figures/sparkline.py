@@ -6,7 +6,7 @@ import numpy as np
 
 from tkdash.analytics.arrays import Array
 from tkdash.web.figures.axis import Rows, extremes
-from tkdash.web.figures.style import ALARM, LINE
+from tkdash.web.figures.style import ALARM, FAINT, LINE
 
 _WIDTH, _HEIGHT = 200, 24
 
@@ -26,6 +26,21 @@ def sparkline(values: Array) -> str:
             if y == y
         )
     return _picture(f'<path d="{path}" fill="none" stroke="{LINE}"/>', _WIDTH)
+
+
+def health_line(health: Array) -> str:
+    """From a quarter of the limit to ten times it, with the limit dashed."""
+
+    def height(values: Array) -> Array:
+        return np.interp(np.log(values + 1e-9), np.log([0.25, 10]), [_HEIGHT - 1, 1])
+
+    known = np.flatnonzero(~np.isnan(health))
+    points = np.column_stack([_WIDTH - (len(health) - known) * 5 // 3, height(health[known])])
+    line = " ".join(map(str, points.round().astype(int).ravel().tolist()))
+    limit = (
+        f'<path d="M0 {height(np.ones(1))[0]:.0f}H{_WIDTH}" stroke="{FAINT}" stroke-dasharray="3"/>'
+    )
+    return _picture(f'{limit}<polyline points="{line}" fill="none" stroke="{LINE}"/>', _WIDTH)
 
 
 def alarm_strip(alarms: Rows, rows: int) -> str:

@@ -23,6 +23,7 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
         return html.Div([heading(item.name), notice(str(error), problem=True)])
     address = {"model": item.id, "data": dataset_id}
     actions = [link_button("Monitor with this model", url("monitor", **address))]
+    actions.insert(0, link_button("Go live", url("feed", model=item.id), primary=False))
     if model.method.shared:
         actions.insert(
             0, link_button("Subspaces and weights", url("subspaces", **address), primary=False)

@@ -9,10 +9,10 @@ from dash import ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html,
 from dash.development.base_component import Component
 from msgspec.structs import replace
 
-from tkdash.web.access import for_viewers
+from tkdash.web.access import for_viewers, visitor
 from tkdash.web.components.basics import icon, slider
 from tkdash.web.components.drill_down import drill_down, monitor_charts
-from tkdash.web.components.status import status_at, status_line
+from tkdash.web.components.status import so_far, status_at, status_line
 from tkdash.web.figures import control_charts
 from tkdash.web.figures.sparkline import alarm_strip
 from tkdash.web.navigation import Query, go, url
@@ -70,7 +70,7 @@ def register(app: Dash, site: Site) -> None:
 
     @app.callback(
         Input("investigate", "n_clicks"),
-        Input("clicked", "data"),
+        Input("charts-clicked", "data"),
         State("replay", "data"),
         State("subject", "data"),
         prevent_initial_call=True,
@@ -79,7 +79,10 @@ def register(app: Dash, site: Site) -> None:
     def investigate(_: int, clicked: Any, stored: dict[str, Any], query: Query) -> None:
         subject, shown = site.subject(query), msgspec.convert(stored, Replay).rows
         drill_down(
-            subject, subject.run(None), shown, clicked if ctx.triggered_id == "clicked" else None
+            subject,
+            subject.run(None),
+            shown,
+            clicked if ctx.triggered_id == "charts-clicked" else None,
         )
 
     @app.callback(
@@ -134,7 +137,8 @@ def _from_address(run: Run, query: Query) -> Replay:
 
 
 def _status(run: Run, replay: Replay) -> Component:
-    return status_line(status_at(run, replay.rows.stop - 1))
+    status = status_at(run, row := replay.rows.stop - 1)
+    return status_line(status._replace(detail=f"{status.detail} {so_far(run, row)}".strip()))
 
 
 def _play(replay: Replay) -> list[Any]:
@@ -155,7 +159,7 @@ def _controls(run: Run, replay: Replay) -> Component:
             dbc.Button("Next event", id="next-event", disabled=not len(run.alarm_events), **quiet),
             dbc.Button("Show all", id="show-all", **quiet),
             dbc.Button("Subspaces", id="to-subspaces", **quiet)
-            if run.model.method.shared
+            if run.model.method.shared and visitor().is_engineer
             else None,
             dbc.Switch(label="Log scale", value=replay.log, id="log"),
             html.A(id="event-count", href="#events", className="btn btn-secondary btn-sm"),

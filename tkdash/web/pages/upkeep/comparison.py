@@ -5,6 +5,7 @@ from statistics import median
 
 from dash import html
 from dash.development.base_component import Component
+from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Mask
 from tkdash.diagnosis.log import Note, false_alarms, judgements
@@ -22,7 +23,8 @@ _NOTABLY = 1.5
 def layout(site: Site, subject: Subject, candidate_id: str) -> Component:
     current, candidate = subject.model, site.workspace.models.get(candidate_id)
     old, notes = subject.run(None), subject.logbook.notes(subject.source)
-    new = score_run(site.workspace.model(candidate.id), old.frame, old.units)
+    model = replace(site.workspace.model(candidate.id), pace=old.model.pace)
+    new = score_run(model, old.frame, old.units)
     marks = [note for note in judgements(notes) if note.action == "real"]
     real = [rows for note in marks if (rows := old.rows_in(note.about.span)).stop > rows.start]
     runs = {_name(current): old, _name(candidate): new}

@@ -51,7 +51,7 @@ def register(app: Dash, site: Site) -> None:
             return
         button: Any = ctx.triggered_id
         if button["deed"] == "adopt":
-            site.versions.adopt(button["version"])
+            site.adopt(button["version"])
             query = query | {"model": button["version"]} if "model" in query else query
         else:
             site.versions.discard(button["version"])

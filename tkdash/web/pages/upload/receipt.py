@@ -120,7 +120,7 @@ def register(app: Dash, site: Site) -> None:
                     return append(kept, sheets, staged.choices, part_of(progress, 1, 3))
 
                 workspace.extend_dataset(dataset := target, extended)
-            workspace.remembered.remember(staged.shape, staged.choices)
+            workspace.remembered.put(staged.shape, staged.choices)
             site.drop_staged(upload)
             return url("upload", data=dataset)
 

@@ -1,0 +1,1 @@
+"""Feeds, and the runner that scores them."""

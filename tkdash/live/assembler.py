@@ -1,0 +1,62 @@
+"""From single readings to whole rows at the model's pace."""
+
+import numpy as np
+
+from tkdash.analytics.arrays import Array
+from tkdash.live.readings import NEVER, NONE, Held, Readings, Times, held_at
+from tkdash.live.settings import Lengths
+
+CLOCK_LEEWAY = 60_000
+"""How far ahead of this computer's clock a reading may be, and still be used at once."""
+
+
+class Assembler:
+    """A row takes its time from a reading, so rows that come at the right pace stay as they are."""
+
+    def __init__(self, tags: int, lengths: Lengths, last: tuple[int, Array] | None = None) -> None:
+        self._lengths, self._held = lengths, Held.nothing(tags)
+        self.last_row = NEVER
+        if last is not None:
+            self.last_row, self._held = last[0], Held(last[1], np.full(tags, last[0]))
+        self._pending, self._arrived = NONE, NONE.times
+
+    def add(self, readings: Readings, now: int) -> None:
+        """None may be older than the last row."""
+        pending = Readings.joined([self._pending, readings])
+        arrived = np.append(self._arrived, np.full(len(readings.times), now))
+        order = np.lexsort((pending.tags, pending.times))
+        pending, arrived = pending.take(order), arrived[order]
+        # Of repeats, the last value counts, and the first arrival.
+        differs = (np.diff(pending.times) != 0) | (np.diff(pending.tags) != 0)
+        some = [True][: len(order)]
+        self._pending = pending.take(np.append(differs, some).astype(bool))
+        self._arrived = arrived[np.append(some, differs).astype(bool)]
+
+    def rows(self, now: int, *, more: bool = False) -> tuple[Times, Array]:
+        """The rows that are whole or have waited long enough. With `more`, a backlog follows."""
+        times = np.array(self._settled(now, more), dtype=np.int64)
+        held = held_at(times, self._pending, self._held)
+        if times.size:
+            self.last_row, self._held = int(times[-1]), Held(held.values[-1], held.times[-1])
+            later = self._pending.times > self.last_row
+            self._pending, self._arrived = self._pending.take(later), self._arrived[later]
+        return times, np.where(
+            times[:, None] - held.times > self._lengths.hold, np.nan, held.values
+        )
+
+    def _settled(self, now: int, more: bool) -> list[int]:
+        step, tags = self._lengths.step, len(self._held.values)
+        stamps, firsts, counts = np.unique(self._pending.times, True, return_counts=True)
+        waited = now - self._arrived[firsts] >= self._lengths.wait
+        if more:
+            waited = stamps < stamps.max(initial=NEVER)
+        found, last, before = [], self.last_row, self.last_row
+        for stamp, count, is_due in zip(stamps.tolist(), counts, waited, strict=True):
+            # Of a source that is faster than the model, the reading nearest each step is taken.
+            if stamp > last and 2 * (stamp - last) >= 2 * step - (stamp - before):
+                is_whole = count == tags and stamp - last < 1.5 * step
+                if stamp > now + CLOCK_LEEWAY or not (is_whole or is_due):
+                    break
+                found.append(last := stamp)
+            before = stamp
+        return found

@@ -1,0 +1,175 @@
+"""A folder that exports are dropped into, or one file that grows."""
+
+import codecs
+import tempfile
+import time
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from tkdash.errors import InputError, NoTableError
+from tkdash.historian.blocks import Block
+from tkdash.historian.bounds import check_bytes
+from tkdash.historian.choices import Choices
+from tkdash.historian.formats import dbase, open_sheets
+from tkdash.historian.moments import to_clock
+from tkdash.historian.reader import read_blocks
+from tkdash.historian.report import Report
+from tkdash.historian.sheets import Source
+from tkdash.live.feeds.interface import Batch, Wanted
+from tkdash.live.readings import NEVER, Readings
+from tkdash.live.settings import FolderSource
+from tkdash.modeling.tags import loosely
+from tkdash.progress import silent
+from tkdash.workspace.store import Workspace
+
+_TEXT = {".csv", ".txt", ".tsv", ".dat", ".log"}
+_WHOLE = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".dbf", ".zip", ".gz"}
+_HEAD_LINES = 40
+_OLD_FILES_AT_ONCE = 3
+_BROWSED_FILES = 200
+# For how many seconds a file must rest: to count as written, and to have no line still to finish.
+_WRITTEN, _ABANDONED = 2, 600
+
+
+@dataclass(frozen=True)
+class _Seen:
+    state: tuple[int, float, bool]
+    """Its size, when it changed, and whether it then counted as finished."""
+    head: bytes = b""
+    offset: int = 0
+    has_grown: bool = False
+    problem: str = ""
+
+
+class FolderFeed:
+    def __init__(self, source: FolderSource, wanted: Wanted, path: Path) -> None:
+        self.source, self._wanted, self._path = source, wanted, path
+        order = None if source.date_order == "automatic" else source.date_order
+        self._choices = Choices(date_order=order, timezone=wanted.zone)
+        self._seen: dict[Path, _Seen] = {}
+        self._started = time.time()
+
+    def browse(self) -> dict[str, str]:
+        files = dict(list(self._files().items())[-_BROWSED_FILES:])
+        names = {tag: tag for block in self._changes(files) for tag in block.columns}
+        if not names:
+            raise InputError(self._problem() or f"There is no export in {self._path} yet.")
+        return names
+
+    def read(self, since: int) -> Batch:
+        files = self._files()
+        self._seen = {path: seen for path, seen in self._seen.items() if path in files}
+        # Files from before the last row can only fill gaps, so they must not hold up the new ones.
+        cutoff = (
+            self._started - self._wanted.lengths.retention / 1e3 if since == NEVER else since / 1e3
+        )
+        old = [path for path, (_, at) in files.items() if at < cutoff and path not in self._seen]
+        waiting = set(old[:-_OLD_FILES_AT_ONCE])
+        blocks = self._changes({path: stat for path, stat in files.items() if path not in waiting})
+        return Batch(Readings.joined(map(self._readings, blocks)), False, self._problem())
+
+    def close(self) -> None:
+        """No file is kept open."""
+
+    def _files(self) -> dict[Path, tuple[int, float]]:
+        """Each export's size and time of change, oldest first."""
+        paths = [self._path]
+        if self._path.is_dir():
+            pattern = (self.source.pattern or "*").lower()
+            paths = [
+                path
+                for path in self._path.iterdir()
+                if fnmatch(path.name.lower(), pattern)
+                and path.suffix.lower() in _TEXT | _WHOLE
+                and not path.name.startswith((".", "~"))
+            ]
+        elif not self._path.exists():
+            raise InputError(f"There is no folder or file {self._path}.")
+        stats = {path: path.stat() for path in paths if path.is_file()}
+        found = {path: (stat.st_size, stat.st_mtime) for path, stat in stats.items()}
+        return dict(sorted(found.items(), key=lambda item: item[1][1]))
+
+    def _changes(self, files: dict[Path, tuple[int, float]]) -> list[Block]:
+        blocks, newest = [], next(reversed(files), None)
+        for path, (size, changed) in files.items():
+            seen, rested = self._seen.get(path), time.time() - changed
+            has_grown = seen is not None and (seen.has_grown or size > seen.state[0] > 0)
+            is_text = path.suffix.lower() not in _WHOLE
+            may_grow = is_text and (has_grown or path == newest)
+            state = (size, changed, abs(rested) > (_ABANDONED if may_grow else _WRITTEN))
+            if seen is not None and seen.state == state:
+                continue
+            head, offset, problem = b"", 0, ""
+            try:
+                check_bytes(size)
+                if is_text:
+                    head, offset, text = _new_lines(path, seen, finished=state[2])
+                    blocks += self._parse_text(path.name, text)
+                else:
+                    blocks += self._parse(
+                        [Source(p.name, p) for p in (path, *dbase.partners(path))]
+                    )
+            except NoTableError:
+                pass
+            except InputError as error:
+                # A half-written workbook is unreadable, and is tried again once it has rested.
+                head, offset, problem = b"", 0, f"{path.name}: {error}" * (is_text or state[2])
+            except OSError:
+                continue  # moved away, or locked by its writer
+            self._seen[path] = _Seen(state, head, offset, has_grown, problem)
+        return blocks
+
+    def _parse_text(self, name: str, text: bytes) -> list[Block]:
+        if text.count(b"\n") < 2 and not text.partition(b"\n")[2].strip(b"\0"):
+            return []
+        with tempfile.TemporaryDirectory() as folder:
+            (copy := Path(folder, "lines")).write_bytes(text)
+            return self._parse([Source(name, copy)])
+
+    def _parse(self, sources: list[Source]) -> list[Block]:
+        sheets = open_sheets(sources, self._choices, silent)
+        blocks = read_blocks(sheets, self._choices, Report(), silent)
+        if blocks[0].moments is None:
+            raise InputError("It has no time stamps, which a live feed needs.")
+        return blocks
+
+    def _readings(self, block: Block) -> Readings:
+        columns = {loosely(tag): each for tag, each in block.columns.items() if each.dtype == "f8"}
+        found = {
+            at: columns[name]
+            for at, name in enumerate(map(loosely, self._wanted.names))
+            if name in columns
+        }
+        assert block.moments is not None
+        table = np.array(list(found.values())).T
+        return Readings.of_table(to_clock(block.moments) // 1000, table, found)
+
+    def _problem(self) -> str:
+        return next((seen.problem for seen in reversed(self._seen.values()) if seen.problem), "")
+
+
+def _new_lines(path: Path, seen: _Seen | None, *, finished: bool) -> tuple[bytes, int, bytes]:
+    """The file's first lines, how far it has been read, and those first lines with any new ones.
+
+    A last line without its line end may stop in the middle of a number, so it waits.
+    """
+    with path.open("rb") as file:
+        head = b"".join(islice(file, _HEAD_LINES))
+        is_same = seen is not None and seen.head == head and seen.offset <= path.stat().st_size
+        file.seek(max(seen.offset, len(head)) if seen and is_same else len(head))
+        text = head + file.read()
+        end = file.tell()
+    whole = text[: text.rfind(b"\n") + 1]
+    offset = end - (len(text) - len(whole))
+    whole += b"\0" * whole.startswith(codecs.BOM_UTF16_LE)  # the other half of that line end
+    return head, offset, text if finished else whole
+
+
+def connect(source: FolderSource, wanted: Wanted, _: str, workspace: Workspace) -> FolderFeed:
+    if not source.path:
+        raise InputError("Give the path of the folder or file.")
+    return FolderFeed(source, wanted, workspace.outside(source.path.strip('"')))

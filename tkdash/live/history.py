@@ -1,0 +1,164 @@
+"""A live monitor's own SQLite file: its rows, lab results and events."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from tkdash.analytics.arrays import Array, Mask
+from tkdash.diagnosis.events import Event
+from tkdash.errors import InputError
+from tkdash.live.readings import NEVER, Readings, Times, as_index
+from tkdash.modeling.model import Model
+from tkdash.modeling.score_table import Columns, as_table, blank_columns
+from tkdash.workspace.database import prepare
+
+MOST_ROWS = 200_000
+"""The most that are loaded at once."""
+
+_SCHEMA = """
+CREATE TABLE layouts (id INTEGER PRIMARY KEY, names TEXT UNIQUE NOT NULL);
+CREATE TABLE rows (time INTEGER PRIMARY KEY, layout INTEGER NOT NULL, numbers BLOB NOT NULL);
+CREATE TABLE results (tag TEXT, time INTEGER, value REAL NOT NULL, PRIMARY KEY (time, tag))
+    WITHOUT ROWID;
+CREATE TABLE events (kind TEXT, first REAL, event TEXT NOT NULL, PRIMARY KEY (kind, first));
+CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, state TEXT NOT NULL);
+"""
+
+
+class History:
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(exist_ok=True)
+        self._lock = threading.RLock()
+        self._database = sqlite3.connect(path, check_same_thread=False)
+        self._events: dict[tuple[str, float], Event] | None = None
+        with self.transaction():
+            # A killed process loses nothing; a power cut, the last moments, which are read again.
+            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            prepare(self._database, _SCHEMA, path)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Every write belongs in one, so that rows, events and checkpoint always agree."""
+        with self._lock:
+            try:
+                with self._database:
+                    yield
+            except BaseException as error:
+                self._events = None
+                if isinstance(error, sqlite3.DatabaseError):
+                    raise InputError(
+                        f"Readings cannot be stored ({error}). The disk may be full; "
+                        "monitoring carries on once there is room."
+                    ) from error
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def add_rows(self, model: Model, times: Times, readings: Array, scores: Columns) -> None:
+        names = msgspec.json.encode([model.tags, list(scores)]).decode()
+        self._database.execute("INSERT OR IGNORE INTO layouts (names) VALUES (?)", (names,))
+        ((layout,),) = self._ask("SELECT id FROM layouts WHERE names = ?", names)
+        numbers = np.column_stack([readings, *scores.values()]).astype("<f8", order="C")
+        rows = (
+            (time, layout, row.tobytes()) for time, row in zip(times.tolist(), numbers, strict=True)
+        )
+        self._database.executemany("INSERT INTO rows VALUES (?, ?, ?)", rows)
+
+    def add_results(self, tags: list[str], results: Readings) -> None:
+        results = results.take(~np.isnan(results.values))
+        rows = zip(
+            (tags[at] for at in results.tags),
+            results.times.tolist(),
+            results.values.tolist(),
+            strict=True,
+        )
+        self._database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
+
+    def put_event(self, event: Event) -> None:
+        self.events()
+        row = (event.kind, event.span[0], msgspec.json.encode(event).decode())
+        self._database.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?)", row)
+        self._events = {**(self._events or {}), (event.kind, event.span[0]): event}
+
+    def put_checkpoint(self, state: str) -> None:
+        self._database.execute("INSERT OR REPLACE INTO checkpoint VALUES (1, ?)", (state,))
+
+    def drop_before(self, time: int) -> None:
+        for table in ("rows", "results"):
+            self._database.execute(f"DELETE FROM {table} WHERE time < ?", (time,))
+
+    def checkpoint(self) -> str | None:
+        return next((state for (state,) in self._ask("SELECT state FROM checkpoint")), None)
+
+    def events(self) -> list[Event]:
+        with self._lock:
+            if self._events is None:
+                stored = self._ask("SELECT kind, first, event FROM events ORDER BY first")
+                decode = msgspec.json.Decoder(Event).decode
+                self._events = {(kind, first): decode(event) for kind, first, event in stored}
+            return list(self._events.values())
+
+    def in_gaps(self, times: Times, step: int) -> Mask:
+        """Which of the times have no stored row within most of a step."""
+        reach = 2 * step // 3
+        query = "SELECT time FROM rows WHERE time BETWEEN ? AND ?"
+        found = self._ask(query, int(times.min()) - reach, int(times.max()) + reach)
+        stored = np.array(found, dtype=np.int64).ravel()
+        return np.equal(stored.searchsorted(times - reach), stored.searchsorted(times + reach + 1))
+
+    def latest(self, count: int, until: int = -NEVER) -> tuple[int, int]:
+        """The first and last time of that many rows."""
+        newest = "SELECT time FROM rows WHERE time <= ? ORDER BY time DESC LIMIT ?"
+        ((first, last),) = self._ask(f"SELECT min(time), max(time) FROM ({newest})", until, count)
+        return (until, until) if first is None else (first, last)
+
+    def load(
+        self, model: Model, zone: str, first: int, last: int
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Readings and scores, in the columns of `model`, whichever version scored them."""
+        times, readings, scores = self.arrays(model, first, last)
+        index = as_index(times, zone)
+        table = np.column_stack([readings, *(self._results(tag, times) for tag in model.quality)])
+        return pd.DataFrame(table, index, [*model.tags, *model.quality]), as_table(
+            model, scores, index
+        )
+
+    def arrays(self, model: Model, first: int, last: int) -> tuple[Times, Array, Columns]:
+        query = "SELECT * FROM rows WHERE time BETWEEN ? AND ? ORDER BY time LIMIT ?"
+        rows = self._ask(query, first, last, MOST_ROWS)
+        times, layouts = (np.array([row[at] for row in rows], dtype=np.int64) for at in (0, 1))
+        readings = np.full((len(rows), len(model.tags)), np.nan)
+        scores = blank_columns(model, len(rows))
+        for layout in np.unique(layouts).tolist():
+            ((names,),) = self._ask("SELECT names FROM layouts WHERE id = ?", layout)
+            (tags, columns), own = msgspec.json.decode(names), np.flatnonzero(layouts == layout)
+            numbers = np.frombuffer(b"".join(rows[at][2] for at in own.tolist()), "<f8")
+            numbers = numbers.reshape(len(own), -1)
+            places = pd.Index(tags).get_indexer(pd.Index(model.tags))
+            readings[own] = np.where(places < 0, np.nan, numbers[:, places])
+            for at, name in enumerate(columns, len(tags)):
+                if name in scores:
+                    scores[name][own] = numbers[:, at]
+        return times, readings, scores
+
+    def _results(self, tag: str, times: Times) -> Array:
+        """Each result in the first row at or after it."""
+        column = np.full(len(times), np.nan)
+        query = "SELECT time, value FROM results WHERE time BETWEEN ? AND ? AND tag = ?"
+        if times.size and (found := self._ask(query, int(times[0]), int(times[-1]), tag)):
+            at, values = zip(*found, strict=True)
+            column[times.searchsorted(at)] = values
+        return column
+
+    def _ask(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._database.execute(query, values).fetchall()

@@ -1,0 +1,165 @@
+"""All live monitors of a workspace."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from tkdash.diagnosis.events import Event
+from tkdash.errors import InputError
+from tkdash.live.channels import Notice
+from tkdash.live.history import History
+from tkdash.live.notifications import Notifier
+from tkdash.live.readings import NEVER, now
+from tkdash.live.settings import MonitorSettings, Source
+from tkdash.live.setup import set_up
+from tkdash.live.worker import Worker
+from tkdash.times import rough_duration
+from tkdash.workspace.records import Records
+from tkdash.workspace.store import Workspace
+
+_log = logging.getLogger(__name__)
+
+
+class Runner:
+    def __init__(self, workspace: Workspace, address: str = "") -> None:
+        """`address` is where people reach the dashboard, for links in notifications."""
+        self._workspace, self._address = workspace, address
+        self.saved = Records(workspace.database, "monitor", MonitorSettings)
+        self._passwords = Records(workspace.database, "feed password", str)
+        self._created = Records(workspace.database, "monitor created", int)
+        self.notifier = Notifier(workspace.database)
+        self.workers: dict[str, Worker] = {}
+        self.broken: dict[str, str] = {}
+        """Why each monitor that has no worker could not be started."""
+        self._changing, self._stopping = threading.RLock(), threading.Event()
+        self._reported: dict[str, int] = {}
+
+    def start(self) -> None:
+        for monitor_id in self.saved.all():
+            self._restart(monitor_id)
+        for task in (self._watch, self.notifier.deliver):
+            threading.Thread(target=self._every_second, args=(task,), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for monitor_id in list(self.workers):
+            self._halt(monitor_id)
+
+    def worker(self, monitor_id: str) -> Worker:
+        with self._changing:
+            if monitor_id not in self.workers:
+                raise InputError(self.broken.get(monitor_id, "That live monitor has been deleted."))
+            return self.workers[monitor_id]
+
+    def password_for(self, monitor_id: str, source: Source) -> str:
+        """The stored one, as long as it would go to the same server."""
+        old = self.saved.get(monitor_id)
+        same = old is not None and getattr(old.source, "url", "") == getattr(source, "url", None)
+        return (self._passwords.get(monitor_id) or "") if same else ""
+
+    def save(self, monitor_id: str, settings: MonitorSettings, password: str = "") -> str:
+        """Add a monitor, where `monitor_id` is empty, or change one."""
+        set_up(self._workspace, settings)
+        with self._changing:
+            if not monitor_id:
+                self._created.put(monitor_id := uuid.uuid4().hex[:12], now())
+            # In this order, no crash leaves a password beside the address of another server.
+            if password != self.password_for(monitor_id, settings.source) or not password:
+                self._passwords.delete(monitor_id)
+            self.saved.put(monitor_id, settings)
+            self._passwords.put(monitor_id, password)
+            self._restart(monitor_id)
+        return monitor_id
+
+    def pause(self, monitor_id: str, paused: bool) -> None:
+        with self._changing:
+            self.saved.put(
+                monitor_id, replace(self.worker(monitor_id).setup.settings, paused=paused)
+            )
+            self._restart(monitor_id)
+
+    def delete(self, monitor_id: str) -> None:
+        with self._changing:
+            if self.saved.get(monitor_id) is None:
+                return
+            self._halt(monitor_id)
+            for records in (self.saved, self._passwords, self._created):
+                records.delete(monitor_id)
+            self.broken.pop(monitor_id, None)
+            for path in (self._workspace.folder / "live").glob(f"{monitor_id}.sqlite*"):
+                path.unlink()
+
+    def using(self, family: str) -> list[str]:
+        return [key for key, settings in self.saved.all().items() if settings.family == family]
+
+    def take_up_version(self, family: str) -> None:
+        for monitor_id in self.using(family):
+            self._restart(monitor_id)
+
+    def _restart(self, monitor_id: str) -> None:
+        with self._changing:
+            self._halt(monitor_id)
+            if (settings := self.saved.get(monitor_id)) is None:
+                return
+            try:
+                setup, password = set_up(self._workspace, settings), self._passwords.get(monitor_id)
+                history = History(self._workspace.folder / "live" / f"{monitor_id}.sqlite")
+                announce = partial(self._announce, monitor_id, settings.name)
+                self.workers[monitor_id] = Worker(setup, password or "", history, announce)
+                self.broken.pop(monitor_id, None)
+            except InputError as error:
+                if self.broken.get(monitor_id) != str(error):
+                    _log.error("%s cannot start: %s", settings.name, error)
+                self.broken[monitor_id] = str(error)
+
+    def _halt(self, monitor_id: str) -> None:
+        if worker := self.workers.pop(monitor_id, None):
+            worker.stop()
+            worker.history.close()
+
+    def _announce(self, monitor_id: str, name: str, event: Event) -> None:
+        _log.info("%s: %s", name, event.headline)
+        # What a first reading of the source's past turns up is no news.
+        if event.ongoing or 1000 * event.span[1] >= (self._created.get(monitor_id) or 0):
+            key = f"{monitor_id} {event.kind} {event.span[0]}"
+            self.notifier.queue(Notice(key, "event", name, event.headline, self._link(monitor_id)))
+
+    def _watch(self) -> None:
+        """From outside the workers, as one that hangs on its source cannot speak for itself."""
+        for monitor_id in list(self.broken):
+            self._restart(monitor_id)
+        for monitor_id, worker in list(self.workers.items()):
+            settings, pulse = worker.setup.settings, worker.pulse
+            had_time = now() - worker.started > worker.setup.lengths.stale_after
+            is_news = self._reported.get(monitor_id) != pulse.last_row
+            is_silent = now() - pulse.heard > worker.setup.lengths.stale_after
+            if had_time and is_silent and is_news and not settings.paused:
+                since = (
+                    ""
+                    if pulse.last_row == NEVER
+                    else f" for {rough_duration(worker.silence / 1e3)}"
+                )
+                text = f"Stale: no readings{since}. {pulse.problem}".strip()
+                _log.warning("%s: %s", settings.name, text)
+                key = f"{monitor_id} stale {pulse.last_row}"
+                self.notifier.queue(
+                    Notice(key, "stale", settings.name, text, self._link(monitor_id))
+                )
+                self._reported[monitor_id] = pulse.last_row
+
+    def _link(self, monitor_id: str) -> str:
+        return self._address and f"{self._address.rstrip('/')}/watch?live={monitor_id}"
+
+    def _every_second(self, task: Callable[[], None]) -> None:
+        while not self._stopping.wait(1):
+            try:
+                task()
+            except InputError as error:
+                _log.warning("%s", error)
+                self._stopping.wait(5)
+            except Exception:
+                _log.exception("tkdash hit a fault of its own, and carries on")
