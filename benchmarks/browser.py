@@ -3,17 +3,13 @@
 python benchmarks/browser.py
 """
 
-import re
-import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from common import show, simulated_plant
-from playwright.sync_api import Page, sync_playwright
+from common import chromium, serving, show, simulated_plant
+from playwright.sync_api import Page
 
 from tkdash.historian.report import Data, Report
 from tkdash.modeling.mode_rule import ModeRule
@@ -32,6 +28,15 @@ _TIMED = """([graph, action, argument]) => new Promise((resolve) => {
         const [from, to] = argument;
         plot.emit("plotly_relayout", {"xaxis.range[0]": from, "xaxis.range[1]": to});
     }
+})"""
+
+# Presses Investigate, and waits for the frame that holds the bars, heat map and trends.
+_DRILL_DOWN = """() => new Promise((resolve) => {
+    const start = performance.now();
+    const look = () => document.querySelector("#evidence .heatmaplayer image")
+        ? resolve(performance.now() - start) : requestAnimationFrame(look);
+    document.querySelector("#investigate").click();
+    look();
 })"""
 
 
@@ -61,35 +66,41 @@ def sliders(page: Page, server: str, workspace: Workspace, rows: int) -> dict[st
     return {"rows": rows, "open": opened, "move to redraw": timed(page, "subspaces", "key", keys)}
 
 
+def drill_down(page: Page) -> str:
+    times = []
+    for _ in range(7):
+        times.append(page.evaluate(_DRILL_DOWN))
+        page.wait_for_timeout(1200)
+        page.go_back()
+        page.wait_for_selector("#event-list .ag-row")
+        page.wait_for_timeout(1200)
+    return f"{statistics.median(times):.0f} ms (worst {max(times):.0f})"
+
+
 def charts(page: Page, server: str, workspace: Workspace, rows: int) -> dict[str, object]:
     frame = simulated_plant(rows, 33).drop(columns="mode")
+    frame.iloc[rows * 8 // 10 :, 0] += 5
     dataset = workspace.add_dataset("long", Data(frame, Report()))
-    normal = [(str(frame.index[0]), str(frame.index[min(rows, 20_000) - 1]))]
+    normal = [(str(frame.index[0]), str(frame.index[min(rows // 2, 20_000)]))]
     model = workspace.fit_model("", dataset, Recipe(normal=normal, quality=["quality"]))
     address = f"{server}/monitor?model={model}&data={dataset}"
     spans = [[str(frame.index[rows // 20 * n]), str(frame.index[-1])] for n in range(1, 11)]
     return {
         "rows": rows,
-        "first open": opening(page, address, "charts"),
-        "open again": opening(page, address, "charts"),
+        "open and score": opening(page, address, "charts"),
+        "open": opening(page, address, "charts"),
         "zoom": timed(page, "charts", "zoom", spans),
+        "drill down": drill_down(page),
     }
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         workspace = Workspace(Path(folder))
-        serve = ["serve", "--no-browser", "--port", "0", "--workspace", folder]
-        process = subprocess.Popen([sys.executable, "-m", "tkdash", *serve], stdout=subprocess.PIPE)
-        try:
-            server = re.search(r"http://[\d.:]+", process.stdout.readline().decode())[0]
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        with serving(workspace.folder) as (server, _):
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             show("The μ slider", [sliders(page, server, workspace, n) for n in (1000, 100_000)])
             show("Monitoring", [charts(page, server, workspace, n) for n in (1000, 1_000_000)])
-        finally:
-            process.kill()
-            process.wait()
 
 
 if __name__ == "__main__":

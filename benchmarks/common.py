@@ -1,10 +1,18 @@
 """What the benchmarks share."""
 
+import re
+import shutil
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
+from playwright.sync_api import Browser, sync_playwright
 from scipy.signal import lfilter
 
 
@@ -31,6 +39,33 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_memory(process: subprocess.Popen) -> int:
+    """Sampled every 2 ms until the process ends."""
+    peak, watched = 0, psutil.Process(process.pid)
+    with suppress(psutil.NoSuchProcess):
+        while process.poll() is None:
+            peak = max(peak, watched.memory_info().rss)
+            time.sleep(0.002)
+    return peak
+
+
+@contextmanager
+def serving(workspace: Path) -> Iterator[tuple[str, subprocess.Popen]]:
+    options = ["serve", "--no-browser", "--port", "0", "--workspace", workspace]
+    command = [sys.executable, "-m", "tkdash", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield re.search(r"http://[\d.:]+", process.stdout.readline().decode())[0], process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 def show(title: str, rows: list[dict[str, object]]) -> None:

@@ -15,6 +15,10 @@ class AmbiguityError(InputError):
         self.option = option
         self.choices = choices
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """So that it can come back from a cluster's worker."""
+        return type(self), (self.problem, self.option, self.choices)
+
 
 class NoTableError(InputError):
     """A file or sheet that holds no data, which others read with it may still do."""

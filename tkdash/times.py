@@ -33,7 +33,8 @@ def duration_text(seconds: float) -> str:
 
 def rough_duration(seconds: float) -> str:
     unit = next((unit for unit, size in _UNITS.items() if seconds >= 2 * size >= 2), "s")
-    return f"{round(seconds / _UNITS[unit], int(unit != 'min' and seconds / _UNITS[unit] < 10)):g} {unit}"
+    amount = seconds / _UNITS[unit]
+    return f"{round(amount, int(unit != 'min' and amount < 10)):g} {unit}"
 
 
 def moment_text(moment: object, *, exact: bool = False) -> str:

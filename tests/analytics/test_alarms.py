@@ -72,9 +72,10 @@ def test_a_dead_sensor_is_estimated_and_too_many_give_no_data(model):
     assert scores["alarm"].mean() < 0.03
 
 
-def test_petrobras_fault_is_seen_and_led_by_the_tag_that_left_its_range(petrobras_csv):
+@pytest.mark.parametrize("end", ["2017-12-31 23:55", "2018-01-01 00:00", "2018-01-01 00:05"])
+def test_petrobras_fault_is_seen_and_led_by_the_tag_that_left_its_range(petrobras_csv, end):
     frame = tkdash.read(petrobras_csv).frame
-    model = tkdash.fit(frame["2017-12-24 12:00":"2018-01-01 00:00"], quality=["tag100"])
+    model = tkdash.fit(frame["2017-12-24 12:00":end], quality=["tag100"])
     alarm, fault = model.score(frame)["alarm"], slice("2018-01-02 06:00", "2018-01-02 09:00")
     assert alarm["2018-01-01":"2018-01-02 05:55"].mean() <= 0.05
     assert alarm[fault].mean() >= 0.9

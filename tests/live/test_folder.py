@@ -84,3 +84,17 @@ def test_a_trial_names_what_is_wrong(plant, workspace, folder):
         trial(folder)
     plant.local.iloc[:, 1:].to_csv(folder / "a.csv")
     assert trial(folder).unmatched == [plant.rows.columns[0]]
+
+
+def test_a_torn_line_is_skipped_and_a_decimal_comma_can_be_chosen(plant, runner, folder, reaches):
+    rows = (plant.rows / 100 + 1).round(3)
+    lines = (
+        rows.tz_localize(None).to_csv(sep=";", decimal=",", float_format="%.3f").splitlines(True)
+    )
+    lines[101] = lines[101][:40]
+    (folder / "a.csv").write_text("".join(lines), "utf-8", newline="")
+    worker = runner.worker(
+        runner.save("", plant.settings(FolderSource(str(folder), decimal="comma")))
+    )
+    reaches(worker, rows)
+    plant.assert_stored(worker.history, rows.drop(rows.index[100:102]))

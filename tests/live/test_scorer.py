@@ -122,3 +122,16 @@ def test_retention_drops_readings_and_keeps_events(plant, start, history, readin
     assert [event.span[0] for event in history.events()] == [
         rows.index[row].timestamp() for row in (30, 290)
     ]
+
+
+def test_tags_that_are_stamped_one_after_another_make_one_row(plant, start, history, readings):
+    rows, scorer = (
+        plant.rows[plant.model.tags].reindex(columns=plant.rows.columns),
+        start(wait="9s"),
+    )
+    given = readings(rows)
+    given = given._replace(times=given.times + 7 * given.tags)
+    for piece in np.array_split(np.arange(len(given.times)), 333):
+        scorer.take(given.take(piece), now(), more=False)
+    scorer.take(NONE, now() + 10_000, more=False)
+    plant.assert_stored(history, rows)

@@ -105,7 +105,7 @@ def test_a_long_table_in_pages_with_bad_status_and_a_late_lab_result(
     monkeypatch.setattr(sql_feed, "_MOST_READINGS", 256)
     monkeypatch.setattr(sql_feed, "_RECHECK_SECONDS", 0.5)
     (lab,), rows = plant.model.quality, plant.rows[:300].copy()
-    long = plant.local[:300].melt(var_name="tag", ignore_index=False).assign(status=192)
+    long = plant.local[:300].melt(var_name="tag", ignore_index=False).assign(status=192.0)
     long.iloc[100, -1], rows.iloc[100, 0] = 0, np.nan
     write(url, "history", long[long["tag"] != lab], "replace")
     source = SqlSource(url, "history", "time", "tag", "value", "status", "192, 216")
@@ -148,3 +148,16 @@ def test_mistakes_are_named(plant, workspace, tmp_path, monkeypatch):
     assert "own workspace" in refusal(f"sqlite:///{workspace.folder}/workspace.sqlite", "t", "key")
     monkeypatch.setitem(sys.modules, "pymssql", None)
     assert "pip install pymssql" in refusal("mssql+pymssql://me@127.0.0.1/db", "t", "time")
+
+
+def test_a_stray_header_row_and_a_replaced_file(plant, runner, reaches, tmp_path, monkeypatch):
+    monkeypatch.setattr(sql_feed, "_SQLITE_SECONDS", 0.2)
+    table = plant.rows.set_axis(plant.local.index.astype(str))
+    write(url := f"sqlite:///{tmp_path / 'a.db'}", "t", table[:50].rename({table.index[0]: "time"}))
+    worker = runner.worker(runner.save("", plant.settings(SqlSource(url, "t", "time"))))
+    reaches(worker, plant.rows[:50])
+    if os.name != "nt":  # where an open file cannot be replaced
+        write(f"sqlite:///{tmp_path / 'b.db'}", "t", table)
+        (tmp_path / "b.db").replace(tmp_path / "a.db")
+        reaches(worker, plant.rows)
+    assert plant.stored(worker.history)[0].index[0] == plant.rows.index[1]

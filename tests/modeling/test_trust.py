@@ -7,7 +7,7 @@ import pytest
 import tkdash
 from tkdash.demos import finishing_mill
 from tkdash.demos.noise import wander
-from tkdash.modeling.backtest import faulty_rows, judge
+from tkdash.modeling.backtest import judge, labelled_rows, rows_in_faults
 from tkdash.modeling.recipe import Limit, Recipe
 from tkdash.modeling.report_card import report_card
 
@@ -89,10 +89,10 @@ def test_the_report_card_fails_a_plant_that_moved_and_says_what_to_change(plant)
 def test_a_backtest_counts_detection_false_alarms_and_delay():
     index = pd.date_range("2026-03-01", periods=100, freq="min")
     frame = pd.DataFrame({"label": ["Normal"] * 80 + ["Leak"] * 20}, index)
-    scores = pd.DataFrame({"health": 0.5, "alarm": False}, index)
-    scores.iloc[[5, 20, *range(24, 40), 85], 1] = True
-    faulty = faulty_rows(frame, [("2026-03-01 00:20", "2026-03-01 00:39")], "label")
-    assert judge(scores, faulty) == {
+    health = pd.Series(0.5, index)
+    health.iloc[[5, 20, *range(24, 40), 85]] = 2
+    faulty = rows_in_faults(index, [("2026-03-01 00:20", "2026-03-01 00:39")])
+    assert judge(health, faulty | labelled_rows(frame, "label")) == {
         "Faulty rows detected": "45.0%",
         "False alarms": "1.7%",
         "Faults found": "1 of 2",

@@ -152,7 +152,7 @@ def test_a_false_alarm_is_learned_only_by_adopting_a_refit(server, user, workspa
     user.press("Back to the charts")
     user.press("Drift and versions")
     user.press("Refit and compare")
-    user.sees("Version 2 gives 0 events here, against 1")
+    user.sees("Version 2 gives 0 alarm events here, against 1")
     assert [item.id for item in workspace.models.all()] == [model]
 
     user.press("Adopt version 2")

@@ -9,7 +9,7 @@ Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
-CHUNK_ROWS = 512
+CHUNK_ROWS = 1024
 """Keeps a chunk's kernel values in the processor's cache."""
 
 
@@ -30,5 +30,10 @@ def stretches(marked: Mask) -> Codes:
 
 
 def row_dot(left: Array, right: Array) -> Array:
-    products: Array = np.einsum("ij,ij->i", left, right)
+    products: Array = np.vecdot(left, right)
     return products
+
+
+def known_values(values: Array) -> Array:
+    gaps = np.isnan(values)
+    return values.compress(~gaps) if gaps.any() else values

@@ -15,6 +15,7 @@ from tkdash.analytics.scaling import fill_missing
 
 # With more tags, the components hold little curvature, and the centre speaks for every row.
 _MOST_CURVED_TAGS = 16
+_PLAINLY_OFF = 3
 _SMOOTHING = 0.3
 _PATH = (np.arange(4) + 0.5) / 4
 
@@ -76,6 +77,8 @@ def _departures(detector: Detector, readings: Array, previous: Array) -> Departu
         pairs = np.hstack([known, detector.scaling.standardise(previous)])
         surprise = _surprise(calibration.dynamics, pairs)
         evidence = np.copysign(np.abs(evidence) + np.abs(surprise), evidence + surprise)
+        # A reading far above its mean is called high, even where the others imply higher still.
+        evidence = np.copysign(evidence, np.where(np.abs(known) > _PLAINLY_OFF, known, evidence))
         # A tag out of its range is an alarm by itself, and so weighs as much as a whole jump.
         beyond = calibration.envelope.excursions(pairs)
         evidence += np.copysign((beyond > 1) * beyond * calibration.index.limits[0], known)
@@ -96,7 +99,7 @@ def _parts(detector: Detector, readings: Array, position: int) -> Array:
     def gradient(at: Array) -> Array:
         scores = projection.apply(kernel.values(at), kernel.diagonal(at)).scores
         own = scores * projection.membership[:, position]
-        return kernel.gradient(at, own @ projection.matrix[:, : own.shape[1]].T)
+        return kernel.gradient(at, own @ projection.split(projection.matrix)[0].T)
 
     parts = rows * np.mean([gradient(share * rows) for share in _PATH], axis=0)
     return np.asarray(np.maximum(parts, -1e-9 * parts) * np.sign(rows))
@@ -114,14 +117,13 @@ def _surprise(dynamics: Dynamics, pairs: Array) -> Array:
 
 def _residual_shape(kernel: Kernel, projection: Projection, rows: Array) -> tuple[Array, Array]:
     """Half the slope and half the Gauss-Newton curvature of the residual along each tag."""
-    count, overlap, matrix = len(projection.overlap), projection.overlap, projection.matrix
-    folded = kernel.values(rows) @ matrix - projection.offset
-    scores, along = folded[:, :count], folded[:, count:-1]
-    by_column = np.column_stack([scores @ overlap - along, -scores, np.full(len(rows), -1)])
-    slope = kernel.gradient(rows, by_column @ matrix.T) + kernel.half_diagonal_slope(rows)
+    matrix = projection.matrix
+    scores, partners = projection.split(kernel.values(rows) @ matrix - projection.offset)
+    to_scores, to_partners = projection.split(matrix)
+    weights = -(partners @ to_scores.T + scores @ to_partners.T) / 2 - matrix[:, -1]
+    slope = kernel.gradient(rows, weights) + kernel.half_diagonal_slope(rows)
 
     at = rows if rows.shape[1] <= _MOST_CURVED_TAGS else np.zeros((1, rows.shape[1]))
-    moves = np.moveaxis(kernel.gradient(at, matrix.T[:-1, None, :]), 0, -1)
-    of_scores, of_along = moves[..., :count], moves[..., count:]
-    explained = np.sum(of_scores * (2 * of_along - of_scores @ overlap), axis=-1)
+    moves = np.moveaxis(kernel.gradient(at, matrix.T[:, None, :]), 0, -1)
+    explained = np.multiply(*projection.split(moves)).sum(axis=-1)
     return slope, np.maximum(kernel.speed - explained, 1e-9 * kernel.speed)

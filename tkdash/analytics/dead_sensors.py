@@ -33,6 +33,9 @@ class StuckWatch:
         if not len(readings):
             return stuck
         stuck[0], stuck[1:] = readings[0] == self._last, readings[1:] == readings[:-1]
+        if not stuck.any():
+            self._last, self._repeats[:] = readings[-1].copy(), 0
+            return stuck
         rows, carried = np.arange(len(readings)), np.zeros_like(self._repeats)
         for tag in np.flatnonzero(stuck.any(axis=0)):
             changed = np.where(stuck[:, tag], -1 - self._repeats[tag], rows)

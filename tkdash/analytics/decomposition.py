@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tkdash.analytics import selection
-from tkdash.analytics.kernels import Basis
+from tkdash.analytics.feature_sums import FeatureSums
 from tkdash.analytics.methods import METHODS
-from tkdash.analytics.moments import Folds
-from tkdash.analytics.settings import Settings
-from tkdash.analytics.subspaces import Subspaces, pca, pls, total_pls
+from tkdash.analytics.parallel import each
+from tkdash.analytics.subspaces import Subspaces, pls, total_pls
 from tkdash.errors import InputError
 
 
@@ -18,10 +17,10 @@ class Decomposition(NamedTuple):
     per_fold: list[Subspaces]
 
 
-def decompose(basis: Basis, folds: Folds, settings: Settings) -> Decomposition:
+def decompose(sums: FeatureSums) -> Decomposition:
     """Fit the subspaces, and choose the numbers of components that the settings leave open."""
+    basis, folds, settings = sums.basis, sums.measured, sums.settings
     method, size = METHODS[settings.method], basis.size
-    scatters = [moments.scatter() for moments in folds.fits]
     # Automatic choices leave a direction for the residual, and rows to estimate each spread.
     room = min(size - 1, folds.whole.count // 4)
 
@@ -31,11 +30,11 @@ def decompose(basis: Basis, folds: Folds, settings: Settings) -> Decomposition:
 
     if not method.supervised:
         most = max(min(room, selection.MOST_PRINCIPAL_COMPONENTS), 1)
-        models = [pca(scatter, settings.components or most) for scatter in scatters]
-        models = principal(models, settings.components, most)
+        models = principal(sums.principal, settings.components, most)
         _require("A", settings.components, models[0].sizes[0])
         return Decomposition(models[0], models[1:])
 
+    scatters = [moments.scatter() for moments in folds.fits]
     # T-PLS needs a component beyond the quality tags' for To, and one more direction for Tr.
     fewest = len(scatters[0]) - size + 1 if method.total else 1
     count = settings.components or selection.choose_pls_components(
@@ -47,10 +46,10 @@ def decompose(basis: Basis, folds: Folds, settings: Settings) -> Decomposition:
     if method.total:
         asked = settings.residual_components
         most = int(np.clip(room - found, 0, selection.MOST_PRINCIPAL_COMPONENTS))
-        models = [
-            total_pls(scatter[:size, :size], model, asked or most)
-            for scatter, model in zip(scatters, models, strict=True)
-        ]
+        models = each(
+            lambda fit: total_pls(fit[0][:size, :size], fit[1], asked or most),
+            zip(scatters, models, strict=True),
+        )
         models = principal(models, asked, most)
         _require("Ar", asked, models[0].sizes[-1])
     return Decomposition(models[0], models[1:])

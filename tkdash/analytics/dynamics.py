@@ -4,8 +4,10 @@ import numpy as np
 from msgspec import Struct
 from scipy.ndimage import maximum_filter1d, median_filter
 
-from tkdash.analytics.arrays import Array, Mask, chunks, row_dot
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks, row_dot
+from tkdash.analytics.history import History
 from tkdash.analytics.moments import Moments, sum_in_blocks
+from tkdash.analytics.parallel import each
 from tkdash.analytics.scaling import fill_missing
 
 _RIDGE = 1e-3
@@ -30,33 +32,26 @@ class Dynamics(Struct, frozen=True):
 
 def pair_with_previous(rows: Array, restart: Mask, before: Array) -> Array:
     """[row | previous row], where `before` precedes the first row, and NaN a restart."""
-    previous = np.vstack([before, rows[:-1]])[: len(rows)]
-    previous[restart] = np.nan
-    return np.hstack([rows, previous])
+    pairs = np.empty((len(rows), 2, rows.shape[1]))
+    pairs[:, 0], pairs[:1, 1], pairs[1:, 1] = rows, before, rows[:-1]
+    pairs[restart, 1] = np.nan
+    return pairs.reshape(len(rows), 2 * rows.shape[1])
 
 
-def fit_dynamics(
-    rows: Array, missing: Mask, restart: Mask, drifting: Mask
-) -> tuple[Dynamics, Array, Mask]:
-    """The model, each row's held-out errors, and the rows whose state recurs.
+def fit_dynamics(history: History, drifting: Mask, checked: Codes) -> tuple[Dynamics, Array, Mask]:
+    """The model, and for the checked rows their held-out errors and whether their state recurs.
 
     A state that the plant was in only once is unknown to the fit that holds it
     out, but known to the final fit. Its held-out errors would inflate the limits.
     """
-
-    def pairs(part: slice, *, filled: bool) -> Array:
-        span = np.arange(part.start - 1, part.stop)
-        known = rows[span] if filled else np.where(missing[span], np.nan, rows[span])
-        return pair_with_previous(known[1:], restart[part], known[0])
-
-    folds = sum_in_blocks(lambda part: pairs(part, filled=True), ~restart)
-    dynamics = _regress(folds.whole, drifting)
-    held_out, fitted = np.empty_like(rows), np.empty(len(rows))
-    for fold in folds.folds:
-        without = _regress(fold.training, drifting)
-        for chunk in chunks(fold.rows.stop, start=fold.rows.start):
-            known = pairs(chunk, filled=False)
-            held_out[chunk] = without.errors(known)
+    rows = history.rows
+    folds = sum_in_blocks(lambda part: np.hstack([rows[part], rows[part - 1]]), ~history.restart)
+    dynamics, *without = each(lambda fit: _regress(fit, drifting), folds.fits)
+    held_out, fitted = np.empty((len(checked), rows.shape[1])), np.empty(len(checked))
+    for fold, other in zip(folds.folds, without, strict=True):
+        for chunk in chunks(*checked.searchsorted([fold.rows.stop, fold.rows.start])):
+            known = history.pairs(checked[chunk])
+            held_out[chunk] = other.errors(known)
             errors = dynamics.errors(known)
             fitted[chunk] = row_dot(errors, errors)
 

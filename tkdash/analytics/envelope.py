@@ -19,13 +19,14 @@ class Envelope(Struct, frozen=True):
 
     def has_drifted_out(self, rows: Array) -> Mask:
         """Whether a drifting tag has left the range that the static models know."""
-        beyond = np.abs(rows - self.middle)[:, self.drifting] > self.half_range[self.drifting]
+        at = np.flatnonzero(self.drifting)
+        beyond = np.abs(rows[:, at] - self.middle[at]) > self.half_range[at]
         return np.asarray(beyond.any(axis=1))
 
     def excursions(self, pairs: Array) -> Array:
         """How far each tag lies beyond its range in both rows of a pair; 1 is an alarm."""
-        both = pairs.reshape(len(pairs), 2, -1)
-        distance = np.abs(both - self.middle).min(axis=1)
+        both = np.abs(pairs.reshape(len(pairs), 2, -1) - self.middle)
+        distance = np.minimum(both[:, 0], both[:, 1])
         room = np.where(self.drifting, _DRIFT_ROOM, self.half_range)
         beyond: Array = np.fmax(distance - self.half_range, 0) / room
         return beyond

@@ -2,16 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Mask, chunks
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks
 from tkdash.analytics.history import History
 from tkdash.analytics.kernels import Basis
 from tkdash.analytics.moments import Folds, sum_in_blocks
 from tkdash.analytics.parallel import each
-from tkdash.analytics.projection import Projection
+from tkdash.analytics.projection import Projected, Projection
+from tkdash.analytics.sampling import spread_out
+from tkdash.analytics.settings import Settings
+from tkdash.analytics.subspaces import Subspaces, pca
 from tkdash.progress import Progress
+
+MOST_RELATIONS = 60
+
+Piece = tuple[slice, Projection]
+"""A block of time, and the projection for its rows."""
 
 
 @dataclass(frozen=True)
@@ -19,40 +28,59 @@ class FeatureSums:
     history: History
     basis: Basis
     progress: Progress
+    settings: Settings
+
+    @cached_property
+    def learned(self) -> Mask:
+        """The rows behind `measured`. The papers' limits are for exactly the rows given."""
+        rows = self.history.measured
+        return rows if self.settings.limits == "formula" else spread_out(rows)
 
     @cached_property
     def measured(self) -> Folds:
         """Sums of [features | quality] over the rows that have quality."""
-        return self._sum(self.history.sampled, self.history.quality, self.history.measured)
+        return self._sum(self.history.sampled, self.history.quality, self.learned)
 
     @cached_property
     def every_row(self) -> Folds:
-        """Sums that start with the features, over all rows."""
+        """Sums that start with the features, whether or not a row has quality."""
         measured = self.history.measured
         if measured.all() and self.history.sampled is self.history.rows:
             return self.measured
-        return self._sum(self.history.rows, self.history.quality[:, :0], np.ones_like(measured))
+        sample = spread_out(np.ones_like(measured))
+        return self._sum(self.history.rows, self.history.quality[:, :0], sample)
 
-    def project(self, rows: Array, pieces: list[tuple[slice, Projection]]) -> tuple[Array, Array]:
-        """The statistics and predictions of stretches of rows, each under its own projection."""
+    @cached_property
+    def principal(self) -> list[Subspaces]:
+        """Of `every_row`: of the whole, and then without each block."""
+        size, count = self.basis.size, max(self.settings.components or 0, MOST_RELATIONS)
+        return each(lambda fit: pca(fit.scatter()[:size, :size], count), self.every_row.fits)
+
+    def project(
+        self, rows: Array, chosen: Codes, *models: list[Piece]
+    ) -> list[tuple[Array, Array]]:
+        """The statistics and predictions of the chosen rows, under each model."""
         kernel = self.basis.kernel
+        ends = np.unique(
+            [0, *(chosen.searchsorted(at.stop) for pieces in models for at, _ in pieces)]
+        )
 
-        def apply(task: tuple[slice, Projection]) -> tuple[Array, Array]:
-            chunk, projection = task
-            self.progress(0.6 + 0.3 * chunk.stop / len(rows), "Checking on held-out time")
-            return projection.apply(kernel.values(rows[chunk]), kernel.diagonal(rows[chunk]))[1:]
+        def apply(chunk: slice) -> list[Projected]:
+            self.progress(0.6 + 0.3 * chunk.stop / len(chosen), "Checking on held-out time")
+            part, first = rows[chosen[chunk]], chosen[chunk.start]
+            values, diagonal = kernel.values(part), kernel.diagonal(part)
+            own = (next(p for at, p in pieces if first < at.stop) for pieces in models)
+            return [projection.apply(values, diagonal) for projection in own]
 
-        tasks = [(chunk, own) for span, own in pieces for chunk in chunks(span.stop, span.start)]
-        statistics, predicted = zip(*each(apply, tasks), strict=True)
-        return np.vstack(statistics), np.vstack(predicted)
+        tasks = [chunk for start, stop in pairwise(ends) for chunk in chunks(stop, start)]
+        return [
+            (np.vstack([p.statistics for p in parts]), np.vstack([p.predicted for p in parts]))
+            for parts in zip(*each(apply, tasks), strict=True)
+        ]
 
     def _sum(self, rows: Array, quality: Array, usable: Mask) -> Folds:
-        furthest = 0
-
-        def vectors(part: slice) -> Array:
-            nonlocal furthest
-            furthest += part.stop - part.start
-            self.progress(0.15 + 0.4 * furthest / len(rows), "Learning normal operation")
+        def vectors(part: Codes) -> Array:
+            self.progress(0.15 + 0.4 * part.max(initial=0) / len(rows), "Learning normal operation")
             features = self.basis.features(rows[part])
             return np.hstack([features, quality[part]]) if quality.size else features
 

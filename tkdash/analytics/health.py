@@ -122,8 +122,9 @@ def running_mean(values: Array, smoothing: float, restart: Mask, memory: Array |
     """Exponentially weighted means that carry on from `memory`, and from 0 at each restart."""
     # m[t] - kept[t] m[t-1] = smoothing x[t] is a bidiagonal system.
     kept = np.where(restart, 0.0, 1 - smoothing)
-    bands = np.vstack([np.ones(len(kept)), -np.roll(kept, -1)])
-    weighted = np.asfortranarray(smoothing * values)
+    bands = np.ones((2, len(kept)), order="F")
+    bands[1, :-1] = -kept[1:]
+    weighted = np.multiply(smoothing, values, order="F")
     weighted[0] += kept[0] * memory
     means: Array = lapack.dtbtrs(bands, weighted, uplo="L", diag="U", overwrite_b=True)[0]
     return means

@@ -1,11 +1,13 @@
 """The rows of normal operation that a fit learns from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks
 from tkdash.analytics.lab import window_means
+from tkdash.analytics.parallel import each
 from tkdash.analytics.scaling import Scaling, fit_precision, fit_scaling
 
 
@@ -30,7 +32,18 @@ class History:
         sampled[ends] = window_means(self.rows, times, ends, window)
         return replace(self, sampled=sampled)
 
-    @property
+    def pairs(self, chosen: Codes) -> Array:
+        """[row | previous row] as they were read: NaN where missing, and before a restart."""
+        now, before = (
+            np.where(self.missing[at], np.nan, self.rows[at]) for at in (chosen, chosen - 1)
+        )
+        before[self.restart[chosen]] = np.nan
+        return np.hstack([now, before])
+
+    def restarts(self, chosen: Codes) -> Mask:
+        return np.asarray(self.restart[chosen] | (np.diff(chosen, prepend=-2) > 1))
+
+    @cached_property
     def measured(self) -> Mask:
         """The rows that the papers' model is fitted on."""
         return np.asarray(~np.isnan(self.quality).any(axis=1))
@@ -40,7 +53,11 @@ def standardise_history(
     readings: Array, quality: Array, restart: Mask, trusted: Mask, floor: Array | float
 ) -> History:
     scaling, quality_scaling = fit_scaling(readings, floor), fit_scaling(quality)
-    rows = scaling.standardise(readings)
+    rows = np.empty(readings.shape)  # row by row in memory, whichever way the readings lie
+    each(
+        lambda at: np.copyto(rows[at], scaling.standardise(readings[at])),
+        chunks(len(rows), size=4096),
+    )
     missing = np.isnan(rows)
     precision = fit_precision(rows, missing)
     quality = quality_scaling.standardise(quality)

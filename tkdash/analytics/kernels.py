@@ -1,6 +1,7 @@
 """Explicit features for standardised rows, so that each method is written once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -35,7 +36,7 @@ class Linear(Struct, frozen=True, tag=True):
         return 1.0
 
 
-class Gaussian(Struct, frozen=True, tag=True):
+class Gaussian(Struct, frozen=True, tag=True, dict=True):
     """k(x, l) = exp(-|x - l|² / width) for each landmark l."""
 
     landmarks: Array
@@ -43,11 +44,16 @@ class Gaussian(Struct, frozen=True, tag=True):
 
     def values(self, rows: Array) -> Array:
         # -|x - l|² = 2 x·l - |x|² - |l|², as one product.
-        left = np.column_stack([2 * rows, -row_dot(rows, rows), np.full(len(rows), -1)])
-        norms = row_dot(self.landmarks, self.landmarks)
-        right = np.column_stack([self.landmarks, np.ones(len(norms)), norms])
-        exponent: Array = (left / self.width) @ right.T
+        left = np.ones((len(rows), rows.shape[1] + 2))
+        left[:, :-2], left[:, -2] = rows, row_dot(rows, rows)
+        exponent: Array = left @ self._right
         return np.exp(exponent, out=exponent)
+
+    @cached_property
+    def _right(self) -> Array:
+        norms = row_dot(self.landmarks, self.landmarks)
+        right: Array = np.vstack([2 * self.landmarks.T, np.full(len(norms), -1), -norms])
+        return right / self.width
 
     def diagonal(self, rows: Array) -> Array:
         return np.ones(len(rows))

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Mask, chunks
+from tkdash.analytics.arrays import CHUNK_ROWS, Array, Codes, Mask, chunks
 from tkdash.analytics.parallel import each
 
 BLOCKS = 5
@@ -61,8 +61,8 @@ class Folds:
         return [self.whole, *(fold.training for fold in self.folds)]
 
 
-def sum_in_blocks(vectors: Callable[[slice], Array], usable: Mask) -> Folds:
-    """Sum the usable rows in one pass, as a whole and for each held-out block.
+def sum_in_blocks(vectors: Callable[[Codes], Array], usable: Mask) -> Folds:
+    """Sum the vectors of the usable rows in one pass, as a whole and for each held-out block.
 
     Neighbouring rows resemble each other, so a gap on both sides of a block
     is kept from its training rows as well.
@@ -74,8 +74,7 @@ def sum_in_blocks(vectors: Callable[[slice], Array], usable: Mask) -> Folds:
 
     edges = [len(positions) * block // BLOCKS for block in range(BLOCKS + 1)]
     cuts = [cut for edge in pairwise(edges) for cut in (edge[0], edge[0] + gap, edge[1] - gap)]
-    spans = pairwise(starts[[*cuts, edges[-1]]])
-    pieces = each(lambda span: _sum(vectors, usable, *span), spans)
+    pieces = each(lambda rows: _sum(vectors, rows), np.split(positions, cuts[1:]))
     heads, tails = pieces[0::3], pieces[2::3]
     blocks = [sum(pieces[at + 1 : at + 3], pieces[at]) for at in range(0, len(pieces), 3)]
     whole = sum(blocks[1:], blocks[0])
@@ -87,11 +86,11 @@ def sum_in_blocks(vectors: Callable[[slice], Array], usable: Mask) -> Folds:
     return Folds(whole, folds)
 
 
-def _sum(vectors: Callable[[slice], Array], usable: Mask, start: int, stop: int) -> Moments:
-    size = vectors(slice(0, 0)).shape[1]
-    total, outer = np.zeros(size), np.zeros((size, size))
-    for chunk in chunks(stop, start):
-        part = vectors(chunk) if usable[chunk].all() else vectors(chunk)[usable[chunk]]
+def _sum(vectors: Callable[[Codes], Array], rows: Codes) -> Moments:
+    first = vectors(rows[:CHUNK_ROWS])
+    total, outer = first.sum(axis=0), first.T @ first
+    for chunk in chunks(len(rows), start=CHUNK_ROWS):
+        part = vectors(rows[chunk])
         total += part.sum(axis=0)
         outer += part.T @ part
-    return Moments(int(usable[start:stop].sum()), total, outer)
+    return Moments(len(rows), total, outer)

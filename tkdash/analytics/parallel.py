@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORKERS = min(os.cpu_count() or 1, 8)
+WORKERS = min(os.cpu_count() or 1, 8)
 
 
 class _BlasLimit:
@@ -46,7 +46,7 @@ def each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
-    with single_threaded_blas(), ThreadPoolExecutor(_WORKERS) as pool:
+    with single_threaded_blas(), ThreadPoolExecutor(WORKERS) as pool:
         return list(pool.map(work, items))
 
 

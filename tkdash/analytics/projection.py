@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from tkdash.analytics.arrays import Array, row_dot
+from tkdash.analytics.arrays import Array, Codes, row_dot
 from tkdash.analytics.kernels import Basis
 from tkdash.analytics.moments import Moments
 from tkdash.analytics.subspaces import Subspaces
@@ -21,7 +21,7 @@ class Projected(NamedTuple):
 
 class Projection(Struct, frozen=True):
     matrix: Array
-    """Kernel values to [scores | features · loadings | features · mean]."""
+    """Kernel values to [scores | features · loadings, if oblique | features · mean]."""
     offset: Array
     overlap: Array
     """PᵀP."""
@@ -36,31 +36,58 @@ class Projection(Struct, frozen=True):
     def sizes(self) -> tuple[int, ...]:
         return tuple(int(size) for size in self.membership.sum(axis=0))
 
+    @property
+    def variances(self) -> Array:
+        """Of the features, along each score."""
+        return self.overlap.diagonal()
+
+    def split(self, folded: Array) -> tuple[Array, Array]:
+        """Scores and partners, whose product is the squared length that the model explains."""
+        count = len(self.overlap)
+        scores, along_loadings = folded[..., :count], folded[..., count:-1]
+        if not along_loadings.shape[-1]:
+            return scores, scores * self.variances
+        # Folded in beforehand, this would lose the cancellation of the scores' rounding errors.
+        return scores, 2 * along_loadings - scores @ self.overlap
+
     def apply(self, values: Array, diagonal: Array) -> Projected:
         """Project rows, given their kernel values k(x, landmarks) and k(x, x)."""
-        folded = values @ self.matrix
-        folded -= self.offset
-        count = len(self.overlap)
-        scores, along_loadings = folded[:, :count], folded[:, count:-1]
+        return self.finish(values @ self.matrix, diagonal)
 
+    def finish(self, products: Array, diagonal: Array) -> Projected:
+        folded = products - self.offset
+        scores, partners = self.split(folded)
         # Equation (8). Starting from k(x, x) counts what lies outside the landmarks' span.
-        centred_norm = diagonal - 2 * folded[:, -1]
-        residual = centred_norm + row_dot(scores, scores @ self.overlap - 2 * along_loadings)
+        residual = diagonal - 2 * folded[:, -1] - row_dot(scores, partners)
         statistics = np.column_stack(
             [scores**2 @ self.membership, np.maximum(residual, self.noise)]
         )
         return Projected(scores, statistics, scores @ self.quality_loadings + self.quality_mean)
 
 
+def side_by_side(projections: list[Projection]) -> tuple[Array, list[Codes]]:
+    """Their matrices as one, and where each one's columns are. A shared column stands once."""
+    matrix = projections[0].matrix
+    places = [np.arange(matrix.shape[1])]
+    for other in (projection.matrix for projection in projections[1:]):
+        gaps = np.array([np.linalg.norm(matrix.T - column, axis=1) for column in other.T])
+        is_new = gaps.min(axis=1) > 1e-12 * np.linalg.norm(other, axis=0)
+        places.append(np.where(is_new, matrix.shape[1] + is_new.cumsum() - 1, gaps.argmin(axis=1)))
+        matrix = np.hstack([matrix, other[:, is_new]])
+    return matrix, places
+
+
 def fold_in(basis: Basis, moments: Moments, subspaces: Subspaces) -> Projection:
     """Fold the basis, the centring and the subspaces. `moments` sums [features | quality]."""
-    mean = moments.mean[: basis.size]
+    mean, sizes = moments.mean[: basis.size], subspaces.sizes
     spread = np.sqrt(moments.count - 1)
-    loadings = subspaces.loadings / spread
-    columns = np.column_stack([subspaces.weights * spread, loadings, mean])
+    weights, loadings = subspaces.weights * spread, subspaces.loadings / spread
+    variances = row_dot(loadings.T, loadings.T)
+    # Principal components have loadings along their weights, which halves the work of scoring.
+    is_orthogonal = (np.abs(loadings - weights * variances) <= 1e-9 * np.sqrt(variances)).all()
+    columns = np.column_stack([weights, loadings[:, : 0 if is_orthogonal else None], mean])
     offset = mean @ columns
     offset[-1] /= 2
-    sizes = subspaces.sizes
     return Projection(
         matrix=basis.whitener @ columns,
         offset=offset,

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.linalg import inv
 
-from tkdash.analytics.arrays import Array, Mask, chunks
+from tkdash.analytics.arrays import Array, Mask, chunks, known_values
 
 # Keeps tags that nearly repeat each other from dominating the inverse covariance.
 _RIDGE = 0.01
@@ -17,30 +17,36 @@ class Scaling(Struct, frozen=True):
     scale: Array
 
     def standardise(self, rows: Array) -> Array:
-        return np.clip((rows - self.mean) / self.scale, -_FARTHEST, _FARTHEST)
+        standardised = (rows - self.mean) / self.scale
+        return standardised.clip(-_FARTHEST, _FARTHEST, out=standardised)
 
     def restore(self, rows: Array) -> Array:
         return rows * self.scale + self.mean
 
 
 def fit_scaling(rows: Array, floor: Array | float = 0.0) -> Scaling:
-    return Scaling(np.nanmean(rows, axis=0), np.maximum(np.nanstd(rows, axis=0, ddof=1), floor))
+    # Tag by tag, which needs no copy of a long history.
+    moments = [(tag.mean(), tag.std(ddof=1)) for tag in map(known_values, rows.T)]
+    mean, deviation = np.array(moments).reshape(-1, 2).T.copy()
+    return Scaling(mean, np.maximum(deviation, floor))
 
 
 def scale_floor(modes: list[Array]) -> Array:
     """The least scale of each tag, for one that is constant in some modes or in each."""
-    within = np.max([np.nanstd(rows, axis=0) for rows in modes], axis=0)
-    between = np.ptp([np.nanmean(rows, axis=0) for rows in modes], axis=0)
+    scalings = [fit_scaling(rows) for rows in modes]
+    within = np.max([each.scale for each in scalings], axis=0)
+    between = np.ptp([each.mean for each in scalings], axis=0)
     return np.asarray(np.maximum(0.01 * within, np.maximum(1e-4 * between, 1e-100)))
 
 
 def fit_precision(rows: Array, missing: Mask) -> Array:
     """The regularised inverse covariance of standardised rows. Fills their gaps in place."""
-    rows[missing] = 0
-    for _ in range(3 if missing.any() else 1):
+    has_gaps = missing.any()
+    np.copyto(rows, 0, where=missing)
+    for _ in range(3 if has_gaps else 1):
         covariance = rows.T @ rows / (len(rows) - 1)
         precision: Array = inv(covariance + _RIDGE * np.eye(rows.shape[1]))
-        for chunk in chunks(len(rows)):
+        for chunk in chunks(len(rows) if has_gaps else 0):
             fill_missing(rows[chunk], missing[chunk], precision)
     return precision
 

@@ -4,13 +4,13 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tkdash.analytics.arrays import Array, Mask, row_dot
+from tkdash.analytics.arrays import Array, Codes, row_dot
 from tkdash.analytics.decomposition import Decomposition, decompose
 from tkdash.analytics.detector import Calibration, Detector
 from tkdash.analytics.drift import drifting_tags
-from tkdash.analytics.dynamics import fit_dynamics, pair_with_previous
+from tkdash.analytics.dynamics import fit_dynamics
 from tkdash.analytics.envelope import fit_envelope
-from tkdash.analytics.feature_sums import FeatureSums
+from tkdash.analytics.feature_sums import MOST_RELATIONS, FeatureSums, Piece
 from tkdash.analytics.health import calibrate_health
 from tkdash.analytics.history import History
 from tkdash.analytics.kernels import Basis, Gaussian, gaussian_basis, linear_basis
@@ -19,13 +19,12 @@ from tkdash.analytics.methods import METHODS
 from tkdash.analytics.moments import Folds
 from tkdash.analytics.projection import Projection, fold_in
 from tkdash.analytics.quality import QualityModel
+from tkdash.analytics.sampling import in_stretches
 from tkdash.analytics.selection import choose_width
 from tkdash.analytics.settings import Settings
-from tkdash.analytics.subspaces import pca
 from tkdash.errors import InputError
 from tkdash.progress import Progress
 
-_RELATION_COMPONENTS = 60
 _PLOTTED_ROWS = 2000
 _CLOUD_ROWS = 400
 _SAMPLE_ROWS = 10_000
@@ -49,10 +48,9 @@ class Assessment(Struct, frozen=True):
 
 def train(history: History, settings: Settings, progress: Progress) -> tuple[Detector, Assessment]:
     progress(0.05, "Choosing the kernel width")
-    sums = FeatureSums(history, choose_basis(history.sampled, history.quality, settings), progress)
-    folds = sums.measured
-    progress(0.55, "Choosing components")
-    return set_limits(sums, decompose(sums.basis, folds, settings), settings)
+    basis = choose_basis(history.sampled, history.quality, settings)
+    sums = FeatureSums(history, basis, progress, settings)
+    return set_limits(sums, decompose(sums))
 
 
 def choose_basis(
@@ -69,32 +67,27 @@ def choose_basis(
     return gaussian_basis(rows, settings.width or usual_width or choose_width(rows, quality))
 
 
-def set_limits(
-    sums: FeatureSums, decomposition: Decomposition, settings: Settings
-) -> tuple[Detector, Assessment]:
-    history, folds = sums.history, sums.measured
-    projection, pieces = _projections(sums.basis, folds, decomposition)
-    held_out, predicted = sums.project(history.rows, pieces)
-    if history.sampled is not history.rows:
-        predicted = sums.project(history.sampled, pieces)[1]
-    learned = history.sampled[history.measured]
-    if settings.limits == "calibrated":
-        learned = learned[:: 1 + len(learned) // _SAMPLE_ROWS]  # only its mean residual is shown
-    fitted = sums.project(learned, [(slice(0, len(learned)), projection)])[0]
-
+def set_limits(sums: FeatureSums, decomposition: Decomposition) -> tuple[Detector, Assessment]:
+    history, settings, learned = sums.history, sums.settings, np.flatnonzero(sums.learned)
+    projection, pieces = _projections(sums.basis, sums.measured, decomposition)
+    final = [(slice(0, len(history.rows)), projection)]
     if settings.limits == "formula":
-        calibration = None
+        ((fitted, _),), calibration = sums.project(history.sampled, learned, final), None
         limits = _formula_limits(projection, fitted[:, -1], settings.confidence)
     else:
-        calibration, typical = _calibrate(sums, held_out, settings.confidence)
-        limits = calibrated_limits(held_out[typical], settings.confidence)
+        shown = learned[:: 1 + len(learned) // _PLOTTED_ROWS]  # only their mean residual is used
+        ((fitted, _),) = sums.project(history.sampled, shown, final)
+        calibration, limits = _calibrate(sums, pieces)
+    predicted = history.quality[learned]
+    if predicted.size:
+        ((_, predicted),) = sums.project(history.sampled, learned, pieces)
     # An empty subspace has a statistic of 0, which any positive limit leaves quiet.
     limits[:-1][np.array(projection.sizes) == 0] = 1
     limits[-1] = max(limits[-1], 100 * projection.noise)
 
     detector = Detector(
         scaling=history.scaling,
-        quality=_quality_model(history, predicted, settings.confidence),
+        quality=_quality_model(history, learned, predicted, settings.confidence),
         precision=history.precision,
         kernel=sums.basis.kernel,
         projection=projection,
@@ -103,12 +96,12 @@ def set_limits(
         calibration=calibration,
     )
     detector = _tolerating_trusted(detector, history, settings.confidence)
-    return detector, _assess(history, projection, fitted[:, -1], predicted)
+    return detector, _assess(history, projection, fitted[:, -1], learned, predicted)
 
 
 def _projections(
     basis: Basis, folds: Folds, decomposition: Decomposition
-) -> tuple[Projection, list[tuple[slice, Projection]]]:
+) -> tuple[Projection, list[Piece]]:
     """The final projection, and each block's rows with the projection that has not seen them."""
     pieces = [
         (fold.rows, fold_in(basis, fold.training, subspaces))
@@ -122,22 +115,24 @@ def _formula_limits(projection: Projection, residuals: Array, confidence: float)
     return np.array([*t2_limits, chi2_limit(residuals, confidence)])
 
 
-def _calibrate(sums: FeatureSums, held_out: Array, confidence: float) -> tuple[Calibration, Mask]:
-    history, size = sums.history, sums.basis.size
-    relations, guards = None, held_out
+def _calibrate(sums: FeatureSums, pieces: list[Piece]) -> tuple[Calibration, Array]:
+    """The health index, and the charts' limits."""
+    history, confidence = sums.history, sums.settings.confidence
+    checked, relations, models = in_stretches(len(history.rows)), None, [pieces]
     if isinstance(sums.basis.kernel, Gaussian):
-        folds = sums.every_row
-        count = min(_RELATION_COMPONENTS, folds.whole.count // 4, size // 2)
-        whole, *per_fold = (pca(fit.scatter()[:size, :size], count) for fit in folds.fits)
-        relations, pieces = _projections(sums.basis, folds, Decomposition(whole, per_fold))
-        guards = np.column_stack([held_out, sums.project(history.rows, pieces)[0][:, -1]])
+        count = min(MOST_RELATIONS, sums.every_row.whole.count // 4, sums.basis.size // 2)
+        whole, *per_fold = (model.keep_last(count) for model in sums.principal)
+        relations, own = _projections(sums.basis, sums.every_row, Decomposition(whole, per_fold))
+        models.append(own)
+    held_out, *others = (each for each, _ in sums.project(history.rows, checked, *models))
+    guards = np.column_stack([held_out, *(statistics[:, -1] for statistics in others)])
+
     sums.progress(0.9, "Calibrating the limits")
     drifting = drifting_tags(history.rows)
-    dynamics, errors, typical = fit_dynamics(
-        history.rows, history.missing, history.restart, drifting
-    )
-    index = calibrate_health(errors, guards, history.restart, typical, confidence)
-    return Calibration(dynamics, relations, index, fit_envelope(history.rows, drifting)), typical
+    dynamics, errors, typical = fit_dynamics(history, drifting, checked)
+    index = calibrate_health(errors, guards, history.restarts(checked), typical, confidence)
+    calibration = Calibration(dynamics, relations, index, fit_envelope(history.rows, drifting))
+    return calibration, calibrated_limits(held_out[typical], confidence)
 
 
 def _tolerating_trusted(detector: Detector, history: History, confidence: float) -> Detector:
@@ -145,8 +140,7 @@ def _tolerating_trusted(detector: Detector, history: History, confidence: float)
     rows, calibration = np.flatnonzero(history.trusted)[-_SAMPLE_ROWS:], detector.calibration
     if calibration is None or not rows.size:
         return detector
-    restart = history.restart[rows] | (np.diff(rows, prepend=-2) > 1)
-    seen = detector.examine(pair_with_previous(history.rows[rows], restart, history.rows[0]))
+    seen, restart = detector.examine(history.pairs(rows)), history.restarts(rows)
     parts = calibration.index.smoother.parts(seen.errors, seen.guards, restart, 0.0)[0]
     limits = np.maximum(
         calibration.index.limits, _TRUSTED_MARGIN * np.quantile(parts, confidence, axis=0)
@@ -155,8 +149,10 @@ def _tolerating_trusted(detector: Detector, history: History, confidence: float)
     return replace(detector, calibration=replace(calibration, index=index))
 
 
-def _quality_model(history: History, predicted: Array, confidence: float) -> QualityModel:
-    errors = np.abs(history.quality - predicted)[history.measured]
+def _quality_model(
+    history: History, learned: Codes, predicted: Array, confidence: float
+) -> QualityModel:
+    errors = np.abs(history.quality[learned] - predicted)
     margin = np.maximum(calibrated_limits(errors, confidence), 1e-9) * history.quality_scaling.scale
     unlimited = np.full((2, len(margin)), np.inf) * [[-1], [1]]
     return QualityModel(history.quality_scaling, margin, unlimited)
@@ -170,10 +166,10 @@ def _reach(history: History, basis: Basis) -> float:
 
 
 def _assess(
-    history: History, projection: Projection, residuals: Array, predicted: Array
+    history: History, projection: Projection, residuals: Array, learned: Codes, predicted: Array
 ) -> Assessment:
-    variance = np.append(np.diag(projection.overlap) @ projection.membership, residuals.mean())
-    measured, predicted = history.quality[history.measured], predicted[history.measured]
+    variance = np.append(projection.variances @ projection.membership, residuals.mean())
+    measured = history.quality[learned]
     q2 = 1 - ((measured - predicted) ** 2).mean(axis=0) / measured.var(axis=0)
     sample = slice(None, None, 1 + len(measured) // _PLOTTED_ROWS)
     restore = history.quality_scaling.restore

@@ -54,6 +54,8 @@ def course(record: Record, rows: slice) -> Course:
     # The tag behind an alarm may be within its band, and still far from where the others put it.
     alarmed = np.flatnonzero(health[sample] > 1)
     leading = np.abs(np.nan_to_num(seen.evidence[alarmed])).argmax(axis=1)
+    leads_most = np.bincount(leading)[leading] > len(leading) / 2
+    alarmed, leading = alarmed[leads_most], leading[leads_most]
     evidence, own = seen.evidence[alarmed, leading], deviations[alarmed, leading]
     hidden = np.sign(evidence) * np.minimum(np.sqrt(np.abs(evidence)), 2 * BAND)
     deviations[alarmed, leading] = np.where(np.abs(own) > BAND, own, hidden)

@@ -20,6 +20,7 @@ Kind = Literal["alarm", "lost"]
 
 VERDICTS = {
     "normal": "Normal operation",
+    "brief": "Brief alarms",
     "process": "Process fault",
     "quality": "Quality at risk",
     "unknown": "Far from normal",
@@ -29,6 +30,7 @@ VERDICTS = {
 # A verdict holds for an event if it is given on this share of its alarms, or this long on end.
 _VERDICT_SHARE = 0.2
 _VERDICT_ROWS = 30
+_AROUND = 30
 
 
 class Trigger(NamedTuple):
@@ -98,7 +100,7 @@ def describe(record: Record, kind: Kind, rows: slice, *, ongoing: bool = False) 
     verdict, tags, instrument, pattern = "no_data", [], "", []
     if kind == "alarm" and (tags := leaders(rank_tags(record, rows))):
         verdict, pattern = _verdict(record, rows), signature(record, rows)
-        instrument = instrument_fault(record, rows, tags[0])
+        instrument = instrument_fault(record, rows, tags[0]) * (verdict != "brief")
     else:
         tags, instrument = lost_tags(record, rows)
     span, modes = record.span(rows), record.model.modes
@@ -114,10 +116,15 @@ def describe(record: Record, kind: Kind, rows: slice, *, ongoing: bool = False) 
 def _verdict(record: Record, rows: slice) -> str:
     codes = np.asarray(record.scores["verdict"].array.codes[rows])
     alarms = np.count_nonzero(record.column("alarm")[rows])
+    if not alarms:
+        return "normal"
+    around = record.column("health")[max(rows.start - _AROUND, 0) : rows.stop + _AROUND]
+    if not any(map(ALARMS.is_event, bursts(alarm_weights(around), ALARMS))):
+        return "brief"
     for verdict in (Verdict.QUALITY, Verdict.UNKNOWN):
         lengths = np.diff(stretches(codes == verdict))
         if lengths.size and (
             lengths.sum() >= _VERDICT_SHARE * alarms or lengths.max() >= _VERDICT_ROWS
         ):
             return verdict.name.lower()
-    return "process" if alarms else "normal"
+    return "process"

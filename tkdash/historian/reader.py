@@ -62,8 +62,11 @@ def read(
     if isinstance(step, timedelta):
         step = duration_text(duration(step, "The time step"))
     chosen = Choices(date_order=date_order, timezone=timezone, step=step, **choices)
-    given = [Path(path) for path in paths]
-    files = dict.fromkeys(file for path in given for file in (path, *dbase.partners(path)))
+    return read_chosen([Path(path) for path in paths], chosen, progress)
+
+
+def read_chosen(paths: list[Path], chosen: Choices, progress: Progress = silent) -> Data:
+    files = dict.fromkeys(file for path in paths for file in (path, *dbase.partners(path)))
     sheets = open_sheets(
         [Source(file.name, file) for file in files], chosen, part_of(progress, 0, 2)
     )

@@ -143,7 +143,7 @@ class Runner:
                     if pulse.last_row == NEVER
                     else f" for {rough_duration(worker.silence / 1e3)}"
                 )
-                text = f"Stale: no readings{since}. {pulse.problem}".strip()
+                text = f"Stale: no readings{since}. {pulse.problem or pulse.warning}".strip()
                 _log.warning("%s: %s", settings.name, text)
                 key = f"{monitor_id} stale {pulse.last_row}"
                 self.notifier.queue(

@@ -30,6 +30,9 @@ class FolderSource(Struct, frozen=True, tag="folder"):
     date_order: Annotated[
         Literal["automatic", "dmy", "mdy"], about("Date order", "For dates such as 02/01/2026.")
     ] = "automatic"
+    decimal: Annotated[
+        Literal["automatic", "point", "comma"], about("Decimal mark", "For numbers such as 9,794.")
+    ] = "automatic"
 
 
 class SqlSource(Struct, frozen=True, tag="sql"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from tkdash.live.assembler import CLOCK_LEEWAY
 from tkdash.live.feeds import explained
 from tkdash.live.readings import NEVER, Held, Readings, held_at, now
 from tkdash.live.settings import MonitorSettings
@@ -53,6 +54,8 @@ def try_feed(workspace: Workspace, settings: MonitorSettings, password: str) -> 
                 time.sleep(0 if more else 0.25)
 
     readings = Readings.joined(parts)
+    if (is_due := readings.times < now() + CLOCK_LEEWAY).any():
+        readings = readings.take(is_due)
     held = held_at(np.array([-NEVER]), readings, Held.nothing(len(setup.tags)))
     latest = {
         tag: (value, now() - at)

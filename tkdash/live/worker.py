@@ -103,7 +103,7 @@ class Worker:
             if rows is not None:
                 self._note(*rows)
             is_early = readings.times > arrived + CLOCK_LEEWAY
-            if is_early.any():
+            if is_early.any() and self.is_stale:
                 ahead = rough_duration((readings.times.max() - arrived) / 1000)
                 warning = f"Readings are {ahead} ahead of this clock. Check the time zone."
             if warning != self.pulse.warning:

@@ -15,28 +15,33 @@ from tkdash.times import duration_text
 _HEALTHY = ["", "0", "0.0", "normal", "ok", "false", "no", "none", "good"]
 
 
-def faulty_rows(frame: pd.DataFrame, periods: Sequence[Period], tag: str | None) -> Mask:
-    """The rows in the periods, and those where the tag is anything but 0, empty or "normal"."""
-    faulty = in_periods(frame.index, periods, []) if periods else np.zeros(len(frame), dtype=bool)
+def rows_in_faults(index: pd.Index, periods: Sequence[Period]) -> Mask:
+    """The rows in the periods, of which there must be some."""
+    faulty = ~in_periods(index, [], periods)
     if periods and not faulty.any():
         raise InputError("No row lies in the marked faults. Check their times.")
-    if tag:
-        codes, labels = pd.factorize(frame.iloc[:, locate(frame.columns.tolist(), [tag])[0]])
-        is_fault = [str(label).strip().lower() not in _HEALTHY for label in labels]
-        faulty |= np.array([*is_fault, False])[codes]
     return faulty
 
 
-def judge(scores: pd.DataFrame, faulty: Mask, unseen: Mask | bool = True) -> dict[str, str]:
+def labelled_rows(frame: pd.DataFrame, tag: str | None) -> Mask:
+    """Where the tag is anything but 0, empty or "normal"."""
+    if not tag:
+        return np.zeros(len(frame), dtype=bool)
+    codes, labels = pd.factorize(frame.iloc[:, locate(frame.columns.tolist(), [tag])[0]])
+    is_fault = [str(label).strip().lower() not in _HEALTHY for label in labels]
+    return np.array([*is_fault, False]).take(codes)
+
+
+def judge(health: pd.Series, faulty: Mask, unseen: Mask | bool = True) -> dict[str, str]:
     """One model's row of the backtest. False alarms count only on `unseen` normal rows.
 
     A fault is found by its first lasting alarm, so that a chance exceedance earns nothing.
     """
-    alarm, scored = scores["alarm"].to_numpy(), scores["health"].notna().to_numpy()
+    alarm, scored = health.to_numpy() > 1, health.notna().to_numpy()
     lasting = np.zeros(len(alarm), dtype=bool)
     for start, stop in stretches(alarm).tolist():
         lasting[start:stop] = stop - start >= LASTING_ROWS
-    times, faults = clock(scores.index), stretches(faulty).tolist()
+    times, faults = clock(health.index), stretches(faulty).tolist()
     delays = [
         times[start + found[0]] - times[start]
         for start, stop in faults
@@ -53,7 +58,7 @@ def judge(scores: pd.DataFrame, faulty: Mask, unseen: Mask | bool = True) -> dic
     delay = "–"
     if delays:
         middle = float(np.median(delays))
-        stamped = isinstance(scores.index, pd.DatetimeIndex)
+        stamped = isinstance(health.index, pd.DatetimeIndex)
         delay = duration_text(middle) if stamped else f"{middle:g} rows"
     return {
         "Faulty rows detected": share(faulty & scored),

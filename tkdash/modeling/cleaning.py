@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tkdash.analytics import screening
-from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.arrays import Array, Mask, known_values
 
 # Stricter than what is called absurd, as a smaller spike already dulls a tag's chart.
 _SPIKE_SPANS = 5
@@ -39,9 +39,9 @@ def unusable_tags(
     """
     reasons, originals = {}, screening.duplicates(dict(zip(tags, values.T, strict=True)))
     # Rows that hold only a lab result do not count against the process tags.
-    fullest = (~np.isnan(values[:, quality_tags:])).sum(axis=0).max(initial=0)
+    fullest = max((known_values(column).size for column in values.T[quality_tags:]), default=0)
     for position, (tag, column) in enumerate(zip(tags, values.T, strict=True)):
-        known = column[~np.isnan(column)]
+        known = known_values(column)
         is_process = position >= quality_tags
         if not known.size:
             reasons[tag] = "no numeric readings"

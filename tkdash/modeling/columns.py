@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.arrays import Array, Mask, chunks
 from tkdash.analytics.methods import METHODS
 from tkdash.analytics.settings import Settings
 from tkdash.errors import InputError
@@ -17,6 +17,8 @@ from tkdash.modeling.tags import locate, readings
 from tkdash.modeling.timeline import Period, in_periods
 
 FEWEST_ROWS = 30
+
+_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,9 @@ def usable_columns(
     labels = locate(columns, [mode] if mode and mode != AUTOMATIC else [])
     inputs = [at for at in locate(columns, others if tags is None else tags) if at not in labels]
     positions = list(dict.fromkeys(outputs + inputs))
-    names, values = (
-        [columns[at] for at in positions],
-        np.array(readings(frame, positions), order="F"),
-    )
+    names, values = [columns[at] for at in positions], np.empty((len(positions), len(frame))).T
+    for some in chunks(len(positions), size=1 + _CELLS_AT_ONCE // len(frame)):
+        values[:, some] = readings(frame, positions[some])
 
     kept = ~in_periods(frame.index, [], trusted)
     blanked: Counter[str] = Counter()
@@ -77,8 +78,11 @@ def usable_columns(
             f"A model needs at least 2 process tags that vary, and there are {len(tags)}. "
             f"Choose more tags or another period.{f' Left out: {why}.' if why else ''}"
         )
-    process, measured = values[:, locate(names, tags)], values[:, locate(names, quality)]
-    return Columns(tags, process, quality, measured, left_out, dict(blanked), kept)
+    measured = values[:, locate(names, quality)]
+    # The tags that stay are moved up in place, as a copy of a long history may not fit.
+    for place, at in enumerate(locate(names, tags)):
+        values[:, place] = values[:, at]
+    return Columns(tags, values[:, : len(tags)], quality, measured, left_out, dict(blanked), kept)
 
 
 def require_rows(count: int, what: str, way_out: str = "Choose a longer period.") -> None:

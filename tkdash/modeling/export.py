@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import xlsxwriter
 
 from tkdash.errors import InputError
 from tkdash.files import replacing
@@ -33,9 +32,12 @@ def with_time(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.set_axis(index.rename("time")).reset_index(allow_duplicates=True)
 
 
+def is_excel(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
 def save(table: pd.DataFrame, path: Path) -> None:
-    """As Excel where the name ends in .xlsx, and otherwise as CSV."""
-    pieces = [workbook(table)] if path.suffix.lower() == ".xlsx" else csv_pieces(table)
+    pieces = [workbook(table)] if is_excel(path) else csv_pieces(table)
     with replacing(path) as draft, draft.open("wb") as file:
         file.writelines(pieces)
 
@@ -59,6 +61,8 @@ def workbook(table: pd.DataFrame) -> bytes:
         raise InputError(
             f"Excel holds {_EXCEL_ROWS:,} rows, and these are {len(table):,}. Use CSV."
         )
+    import xlsxwriter  # slow to import, and seldom needed
+
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, _EXCEL) as book:
         sheet = book.add_worksheet()

@@ -1,6 +1,7 @@
 """A fitted model, as users hold it."""
 
 import os
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from tkdash.modeling.score_table import as_table, score_columns
 from tkdash.modeling.tags import locate, readings, require_table
 from tkdash.modeling.timeline import Pace, Period
 
-_PIECE_CELLS = 2**19
+_PIECE_ROWS = 2**18
 
 
 class Model(Struct, frozen=True, eq=False):
@@ -159,11 +160,21 @@ class Stream:
         self._model = model
         self._state = model.monitor.fresh_state()
         self._last_time = np.nan
+        self._columns: pd.Index | None = None
+        self._positions: list[int] = []
         self._watch = StuckWatch(model.stuck_after)
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
         model = self._model
-        scored = self.advance(self.unstuck(model.readings(frame)), model.pace.times(frame.index))
+        require_table(frame)
+        # A live feed gives the same columns row after row.
+        if not frame.columns.equals(self._columns):
+            self._positions, self._columns = (
+                locate(frame.columns.tolist(), model.tags),
+                frame.columns,
+            )
+        values = self.unstuck(readings(frame, self._positions))
+        scored = self.advance(values, model.pace.times(frame.index))
         return as_table(model, score_columns(model, *scored), frame.index)
 
     def unstuck(self, values: Array) -> Array:
@@ -171,16 +182,18 @@ class Stream:
         stuck = self._watch.stuck(values)
         return np.where(stuck, np.nan, values) if stuck.any() else values
 
-    @single_threaded_blas()
     def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:
         """`score` on arrays."""
         monitor = self._model.monitor
         restart = self._model.pace.breaks(times, self._last_time)
         pieces = []
-        for chunk in chunks(len(values), size=_PIECE_CELLS // values.shape[1]):
-            piece, places, self._state = monitor.score(values[chunk], restart[chunk], self._state)
-            pieces.append((piece, places))
-            self._last_time = times[chunk][-1]
+        with single_threaded_blas() if len(values) > 1 else nullcontext():
+            for rows in chunks(len(values), size=_PIECE_ROWS):
+                piece, places, self._state = monitor.score(values[rows], restart[rows], self._state)
+                pieces.append((piece, places))
+                self._last_time = times[rows][-1]
+        if len(pieces) == 1:
+            return pieces[0]
         if not pieces:
             # A blank row gives the columns their types.
             blank = np.full((1, values.shape[1]), np.nan)

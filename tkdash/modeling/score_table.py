@@ -1,10 +1,12 @@
 """The columns of the scores."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks
 
 from tkdash.analytics.detector import Scored, Verdict
 from tkdash.analytics.monitor import ModeState, Placed
@@ -17,6 +19,8 @@ Columns = dict[str, NDArray[Any]]
 
 _VERDICTS = pd.CategoricalDtype([verdict.name.lower() for verdict in Verdict])
 _MODE_STATES = pd.CategoricalDtype([state.name.lower() for state in ModeState])
+
+_names = lru_cache(pd.Index)
 
 
 def score_columns(model: "Model", scored: Scored, placed: Placed) -> Columns:
@@ -43,8 +47,21 @@ def blank_columns(model: "Model", rows: int) -> Columns:
 
 
 def as_table(model: "Model", columns: Columns, index: pd.Index) -> pd.DataFrame:
-    kinds = {"verdict": _VERDICTS}
-    if model.modes:
-        kinds |= {"mode": pd.CategoricalDtype(model.modes), "mode_state": _MODE_STATES}
-    named = {name: pd.Categorical.from_codes(columns[name], dtype=kinds[name]) for name in kinds}
-    return pd.DataFrame(columns | named, index=index, copy=False)
+    # From blocks, which for one live row takes a fifth of the time that the constructor does.
+    kinds, names = _kinds(model), _names(tuple(columns))
+    blocks = [
+        (
+            pd.Categorical.from_codes(values, dtype=kinds[name], validate=False)
+            if name in kinds
+            else values[None],
+            np.array([position]),
+        )
+        for position, (name, values) in enumerate(columns.items())
+    ]
+    table: pd.DataFrame = create_dataframe_from_blocks(blocks, index, names.view())
+    return table
+
+
+def _kinds(model: "Model") -> dict[str, Any]:
+    modes = {"mode": pd.CategoricalDtype(model.modes)} if model.modes else {}
+    return {"verdict": _VERDICTS, "mode_state": _MODE_STATES, **modes}

@@ -32,9 +32,10 @@ def locate(columns: Sequence[object], tags: Sequence[str]) -> list[int]:
 
 def readings(frame: pd.DataFrame, positions: Sequence[int]) -> Array:
     """The columns as numbers, with NaN for text and infinities."""
-    columns = frame.take(list(positions), axis=1)
+    is_all = len(positions) == frame.shape[1] and list(positions) == list(range(len(positions)))
+    columns = frame if is_all else frame.take(list(positions), axis=1)
     try:
-        values = columns.to_numpy(dtype=np.float64, na_value=np.nan)
+        values = columns.to_numpy(dtype=np.float64)
     except (TypeError, ValueError):
         values = columns.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     infinite = np.isinf(values)

@@ -13,6 +13,7 @@ from tkdash.times import moment_text
 Period = tuple[str, str]
 """Its first and last moment, both included: local times, or row numbers without stamps."""
 
+_TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _GAP_STEPS = 5
 _LEEWAY = 1.3
 
@@ -20,8 +21,7 @@ _LEEWAY = 1.3
 def clock(index: pd.Index) -> Array:
     """Seconds for time stamps, else row numbers; NaN for labels that say nothing about time."""
     if isinstance(index, pd.DatetimeIndex):
-        elapsed = index.to_numpy(f"datetime64[{index.unit}]") - np.datetime64(0, "s")
-        return np.asarray(elapsed / np.timedelta64(1, "s"))
+        return np.asarray(index.asi8 / _TICKS_A_SECOND[index.unit])
     if pd.api.types.is_numeric_dtype(index):
         return index.to_numpy(dtype=np.float64)
     return np.full(len(index), np.nan)
@@ -53,7 +53,7 @@ class Pace(Struct, frozen=True):
 
     def breaks(self, times: Array, before: float = np.nan) -> Mask:
         """The rows that come sooner or later after the row before than in training."""
-        intervals = np.diff(times, prepend=before)
+        intervals = times - np.concatenate([[before], times[:-1]])
         return np.asarray((intervals < self.shortest) | (intervals > self.longest))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tkdash.analytics.arrays import Codes, Mask, stretches
+from tkdash.analytics.arrays import Array, Codes, Mask, known_values, stretches
 from tkdash.analytics.detector import too_many_missing
 from tkdash.analytics.history import History, standardise_history
 from tkdash.analytics.modes.settling import unsettled_rows
@@ -59,7 +59,9 @@ def training_set(
     upset = np.zeros(len(codes), dtype=bool)
     for code in range(max(len(modes), 1) if settings.limits == "calibrated" else 0):
         rows = np.flatnonzero((codes == code) & ~incomplete & ~unsettled)
-        upset[rows] = rows.size and upset_rows(columns.process[rows]) & ~columns.trusted[rows]
+        upset[rows] = (
+            rows.size and upset_rows(_taken(columns.process, rows)) & ~columns.trusted[rows]
+        )
     counts = columns.blanked | {
         "Rows left out because most readings are missing": incomplete.sum(),
         "Rows left out because they have no mode": (codes < 0).sum(),
@@ -72,16 +74,17 @@ def training_set(
     groups = [np.flatnonzero(codes == code) for code in range(max(len(modes), 1))]
     for code, rows in enumerate(groups):
         _require_variation(columns, rows, modes[code] if modes else None, alone=len(groups) == 1)
-    floor = scale_floor([columns.process[rows] for rows in groups]) if len(groups) > 1 else 0.0
+    parts = [_taken(columns.process, rows) for rows in groups]
+    floor = scale_floor(parts) if len(groups) > 1 else 0.0
     histories = [
         standardise_history(
-            columns.process[rows],
+            part,
             columns.measured[rows],
             _restarts(rows, restart),
             columns.trusted[rows],
             floor,
         )
-        for rows in groups
+        for rows, part in zip(groups, parts, strict=True)
     ]
     if matched.window:
         histories = [
@@ -99,6 +102,11 @@ def _modes(frame: pd.DataFrame, columns: Columns, mode: str | None) -> tuple[Cod
     if mode is None:
         return np.zeros(len(frame), dtype=np.intp), []
     return automatic_modes(columns.process) if mode == AUTOMATIC else labelled_modes(frame, mode)
+
+
+def _taken(values: Array, rows: Codes) -> Array:
+    """Without a copy where that is every row, and still tag by tag in memory."""
+    return values if len(rows) == len(values) else values.T.take(rows, axis=-1).T
 
 
 def _restarts(rows: Codes, restart: Mask) -> Mask:
@@ -123,7 +131,7 @@ def _require_variation(columns: Columns, rows: Codes, label: Label | None, *, al
             raise InputError(f"The quality tag {tag!r} never varies{where}. Choose another.")
     varying = 0
     for tag, column in zip(columns.tags, columns.process.T, strict=True):
-        known = column[rows][~np.isnan(column[rows])]
+        known = known_values(_taken(column, rows))
         varying += (varies := known.size > 1 and not is_constant(known))
         if known.size < 2 or (alone and not varies):
             raise InputError(f"The tag {tag!r} has too few usable readings{where}. Leave it out.")

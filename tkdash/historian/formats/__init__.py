@@ -12,6 +12,8 @@ from tkdash.historian.formats import archives, dbase, parquet, text, workbook
 from tkdash.historian.sheets import Sheet, Source
 from tkdash.progress import Progress, part_of
 
+TEXT_ENDINGS = {".csv", ".txt", ".tsv", ".dat", ".log"}
+
 
 def open_sheets(sources: list[Source], choices: Choices, progress: Progress) -> list[Sheet]:
     with tempfile.TemporaryDirectory() as folder, _opening():

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
+from statistics import median_high
 
 import numpy as np
 
-from tkdash.errors import InputError, NoTableError
+from tkdash.errors import AmbiguityError, InputError, NoTableError
 from tkdash.historian.blocks import Block
 from tkdash.historian.bounds import check_bytes
 from tkdash.historian.choices import Choices
-from tkdash.historian.formats import dbase, open_sheets
+from tkdash.historian.formats import TEXT_ENDINGS, dbase, open_sheets
 from tkdash.historian.moments import to_clock
 from tkdash.historian.reader import read_blocks
 from tkdash.historian.report import Report
@@ -26,7 +27,6 @@ from tkdash.modeling.tags import loosely
 from tkdash.progress import silent
 from tkdash.workspace.store import Workspace
 
-_TEXT = {".csv", ".txt", ".tsv", ".dat", ".log"}
 _WHOLE = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".dbf", ".zip", ".gz"}
 _HEAD_LINES = 40
 _OLD_FILES_AT_ONCE = 3
@@ -49,7 +49,8 @@ class FolderFeed:
     def __init__(self, source: FolderSource, wanted: Wanted, path: Path) -> None:
         self.source, self._wanted, self._path = source, wanted, path
         order = None if source.date_order == "automatic" else source.date_order
-        self._choices = Choices(date_order=order, timezone=wanted.zone)
+        decimal = {"point": ".", "comma": ","}.get(source.decimal)
+        self._choices = Choices(date_order=order, decimal=decimal, timezone=wanted.zone)
         self._seen: dict[Path, _Seen] = {}
         self._started = time.time()
 
@@ -84,7 +85,7 @@ class FolderFeed:
                 path
                 for path in self._path.iterdir()
                 if fnmatch(path.name.lower(), pattern)
-                and path.suffix.lower() in _TEXT | _WHOLE
+                and path.suffix.lower() in TEXT_ENDINGS | _WHOLE
                 and not path.name.startswith((".", "~"))
             ]
         elif not self._path.exists():
@@ -115,6 +116,8 @@ class FolderFeed:
                     )
             except NoTableError:
                 pass
+            except AmbiguityError as error:
+                head, offset, problem = b"", 0, f"{path.name}: {error.problem} Choose in the form."
             except InputError as error:
                 # A half-written workbook is unreadable, and is tried again once it has rested.
                 head, offset, problem = b"", 0, f"{path.name}: {error}" * (is_text or state[2])
@@ -127,7 +130,7 @@ class FolderFeed:
         if text.count(b"\n") < 2 and not text.partition(b"\n")[2].strip(b"\0"):
             return []
         with tempfile.TemporaryDirectory() as folder:
-            (copy := Path(folder, "lines")).write_bytes(text)
+            (copy := Path(folder, "lines")).write_bytes(_without_torn_lines(text))
             return self._parse([Source(name, copy)])
 
     def _parse(self, sources: list[Source]) -> list[Block]:
@@ -167,6 +170,19 @@ def _new_lines(path: Path, seen: _Seen | None, *, finished: bool) -> tuple[bytes
     offset = end - (len(text) - len(whole))
     whole += b"\0" * whole.startswith(codecs.BOM_UTF16_LE)  # the other half of that line end
     return head, offset, text if finished else whole
+
+
+def _without_torn_lines(text: bytes) -> bytes:
+    """After a power cut, a logger's next line follows on from half a line, with too many cells."""
+    lines = text.split(b"\n")
+    separator = max(b";", b"\t", b",", key=lambda mark: sum(mark in line for line in lines))
+    counts = [line.count(separator) * (b'"' not in line) for line in lines]
+    usual = max(counts[0], median_high(counts))
+    return b"\n".join(
+        line
+        for line, count in zip(lines, counts, strict=True)
+        if count <= usual or not line.lstrip(b"\0")[:1].isdigit()
+    )
 
 
 def connect(source: FolderSource, wanted: Wanted, _: str, workspace: Workspace) -> FolderFeed:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -25,6 +25,8 @@ _RECHECKED_ROWS = 200
 _LAB_LOOK_BACK = 7 * 86_400_000
 _MOST_RESULTS = 1000
 _TIMEOUT = 10
+_SQLITE_SECONDS = 5
+_PLAUSIBLE = (10**11, 10**14)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # For a connection that hangs, each driver has a setting of its own.
 _DRIVER_SETTINGS: dict[str, dict[str, Any]] = {
@@ -39,7 +41,7 @@ class SqlFeed:
     def __init__(self, source: SqlSource, wanted: Wanted, engine: sql.Engine) -> None:
         self.source, self._wanted, self._engine = source, wanted, engine
         self._zone, self._rechecked = ZoneInfo(wanted.zone), time.monotonic()
-        self._good = {code.strip().casefold() for code in source.good_codes.split(",")}
+        self._good = {_code(code) for code in source.good_codes.split(",")}
         self._positions = {name: at for at, name in enumerate(wanted.names)}
         *schema, name = source.table.rsplit(".", 1)
         table = sql.table(name, schema=schema[0] if schema else None)
@@ -104,40 +106,51 @@ class SqlFeed:
         times, has_status = self._times(cells[:, 0]), bool(self.source.status_column)
         values = _numbers(cells[:, 1 + has_status + bool(self.source.tag_column) :])
         if has_status:
-            values[[str(code).strip().casefold() not in self._good for code in cells[:, 1]]] = (
-                np.nan
-            )
+            values[[_code(code) not in self._good for code in cells[:, 1]]] = np.nan
         if not self.source.tag_column:
-            return Readings.of_table(times, values, (self._positions[name] for name in names))
+            readings = Readings.of_table(times, values, (self._positions[name] for name in names))
+            return readings.take(readings.times != NEVER)
         tags = np.array([self._positions.get(str(tag), -1) for tag in cells[:, 1 + has_status]])
-        return Readings(times, tags, values[:, 0]).take(tags >= 0)
+        return Readings(times, tags, values[:, 0]).take((tags >= 0) & (times != NEVER))
 
     def _newest(self) -> int:
         """Also notes how the column holds its times."""
-        ((self._sample,),) = self._fetch(self._select.add_columns(sql.func.max(self._time)))
-        return (
-            now() if self._sample is None else int(self._times(np.array([self._sample], object))[0])
-        )
+        latest = sql.func.max(self._time)
+        ((self._sample,),) = self._fetch(self._select.add_columns(latest))
+        if isinstance(self._sample, str) and not self._sample[:1].isdigit():
+            # Such as a header that was imported as a row. Letters sort after digits.
+            self._select = self._select.where(self._time < "A")
+            ((self._sample,),) = self._fetch(self._select.add_columns(latest))
+        if self._sample is None:
+            return now()
+        newest = int(self._times(np.array([self._sample], object))[0])
+        if not _PLAUSIBLE[0] < newest < _PLAUSIBLE[1]:
+            raise InputError(
+                f"The time “{self._sample}” is not a date, text such as 2026-03-01 14:00:00, or "
+                "seconds or milliseconds since 1970. Convert the column in a view."
+            )
+        return newest
 
     def _times(self, cells: np.ndarray) -> Times:
-        if not isinstance(self._sample, str | datetime):
+        """NEVER where a cell holds no time."""
+        if not isinstance(self._sample, str | date):
             return np.asarray(cells.astype(float) * self._tick).round().astype(np.int64)
         codes, distinct = pd.factorize(cells)
+        return np.array([self._moment(cell) for cell in distinct]).take(codes)
+
+    def _moment(self, cell: object) -> int:
         try:
-            moments = [datetime.fromisoformat(c) if isinstance(c, str) else c for c in distinct]
-        except ValueError as error:
-            raise InputError(
-                f"Times held as text must be written like 2026-03-01 14:00:00 ({error})."
-            ) from None
-        zoned = (at if at.tzinfo else at.replace(tzinfo=self._zone) for at in moments)
-        return np.array([(at - _EPOCH) // timedelta(milliseconds=1) for at in zoned])[codes]
+            at = cell if isinstance(cell, datetime) else datetime.fromisoformat(str(cell))
+        except ValueError:
+            return NEVER
+        return (at.replace(tzinfo=at.tzinfo or self._zone) - _EPOCH) // timedelta(milliseconds=1)
 
     def _bound(self, moment: int) -> object:
         """A time in the column's own form."""
         sample, at = self._sample, _EPOCH + timedelta(milliseconds=moment)
-        if not isinstance(sample, str | datetime):
+        if not isinstance(sample, str | date):
             return moment // self._tick if sample is not None else None
-        like = datetime.fromisoformat(sample) if isinstance(sample, str) else sample
+        like = datetime.fromisoformat(str(sample))
         at = at.astimezone(like.tzinfo or self._zone)
         if isinstance(sample, str):
             # Text is compared letter by letter, and a whole second is a prefix of its parts.
@@ -161,6 +174,10 @@ class SqlFeed:
             return [tuple(row) for row in connection.execute(query)]
 
 
+def _code(status: object) -> str:
+    return str(status).strip().casefold().removesuffix(".0")
+
+
 def _numbers(cells: np.ndarray) -> Array:
     try:
         values = cells.astype(float)
@@ -173,7 +190,9 @@ def connect(source: SqlSource, wanted: Wanted, password: str, workspace: Workspa
     try:
         url = sql.make_url(source.url)
     except (sql.exc.ArgumentError, ValueError):
-        raise InputError("Write the database as in postgresql://reader@host/historian.") from None
+        raise InputError(
+            "Write it as in postgresql://reader@host/db or sqlite:///plant.db"
+        ) from None
     if url.password or re.search("(?i)pwd|password", str(url.query)):
         raise InputError("Take the password out of the address, and type it in its own field.")
     if not (source.table and source.time_column):
@@ -188,6 +207,8 @@ def connect(source: SqlSource, wanted: Wanted, password: str, workspace: Workspa
     engine = sql.create_engine(
         url,
         connect_args=_DRIVER_SETTINGS.get(url.get_driver_name(), {}),
+        # A copy job may replace the file, and an open connection would go on reading the old one.
+        pool_recycle=_SQLITE_SECONDS if url.get_backend_name() == "sqlite" else -1,
         execution_options={"postgresql_readonly": True},
     )
     try:

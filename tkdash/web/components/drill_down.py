@@ -29,7 +29,12 @@ def drill_down(subject: Subject, run: Run, shown: slice, point: dict[str, Any] |
         rows = slice(max(stop - _POINT_ROWS, 0), stop)
         return go(subject.url("investigate", run.span(rows), statistic=point["statistic"]))
     first, last = run.span(shown)
-    in_view = [e for e in subject.events() if e.kind == "alarm" and e.span[0] <= last]
-    in_view = [e for e in in_view if first <= e.span[0] or (e.ongoing and e.span[1] <= last)]
-    span = event_span(max(in_view, key=lambda event: event.span)) if in_view else (first, last)
-    return go(subject.url("investigate", span))
+    in_view = [
+        event
+        for event in subject.events()
+        if first <= event.span[0] <= last or (event.ongoing and max(event.span) <= last)
+    ]
+    if not in_view:
+        return go(subject.url("investigate", (first, last)))
+    event = max(in_view, key=lambda event: (event.kind == "alarm", event.span))
+    return go(subject.url("investigate", event_span(event), kind=event.kind))

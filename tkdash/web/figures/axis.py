@@ -1,5 +1,6 @@
 """Rows on a time axis, thinned to what a screen can show."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,14 +86,26 @@ def bucket_size(rows: int) -> int:
 
 def extremes(values: Array, bucket: int) -> Rows:
     """The positions of each bucket's lowest and highest value, so that no spike is lost."""
-    if bucket == 1:
+    if bucket <= 1:
         return np.arange(len(values))
-    padded = np.pad(values, (0, -len(values) % bucket), constant_values=np.nan).reshape(-1, bucket)
-    gaps = np.isnan(padded)
-    starts = np.arange(0, len(values), bucket)
-    lowest = np.where(gaps, np.inf, padded).argmin(axis=1)
-    highest = np.where(gaps, -np.inf, padded).argmax(axis=1)
-    return np.unique([starts + lowest, starts + highest])
+    whole = len(values) // bucket * bucket
+    found = []
+    for first, buckets in ((0, values[:whole].reshape(-1, bucket)), (whole, values[None, whole:])):
+        if buckets.size:
+            starts = first + bucket * np.arange(len(buckets))
+            found += [
+                starts + _extreme(buckets, np.argmin, np.inf),
+                starts + _extreme(buckets, np.argmax, -np.inf),
+            ]
+    return np.unique(np.concatenate(found))
+
+
+def _extreme(buckets: Array, find: Callable[..., Rows], worst: float) -> Rows:
+    """NumPy takes NaN for the extreme, so only the buckets where it did are searched again."""
+    found = find(buckets, axis=1)
+    gaps = np.isnan(buckets[np.arange(len(buckets)), found])
+    found[gaps] = find(np.nan_to_num(buckets[gaps], nan=worst), axis=1)
+    return found
 
 
 def zoomed_range(relayout: dict[str, Any] | None) -> tuple[Any, Any] | None:

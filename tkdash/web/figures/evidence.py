@@ -104,7 +104,7 @@ def tag_axis(tags: list[str]) -> Figure:
     return {
         "range": [len(tags) - 0.5, -0.5],
         "tickvals": list(range(len(tags))),
-        "ticktext": [plain(shortened(tag, 27)) for tag in tags],
+        "ticktext": [plain(shortened(tag, 24 if tag.isupper() else 27)) for tag in tags],
         "showgrid": False,
     }
 

@@ -27,7 +27,9 @@ def plain(text: str) -> str:
 
 
 def shortened(text: str, letters: int) -> str:
-    return text if len(text) <= letters else text[: letters - 1] + "…"
+    """Cut in the middle, as long names tend to differ at one end or the other."""
+    tail = letters // 3
+    return text if len(text) <= letters else f"{text[: letters - tail - 1]}…{text[-tail:]}"
 
 
 def side_label(text: str, position: int) -> Figure:

@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from tkdash.analytics.arrays import stretches
 from tkdash.errors import InputError
-from tkdash.modeling.backtest import faulty_rows, judge
+from tkdash.modeling.backtest import judge, labelled_rows, rows_in_faults
 from tkdash.modeling.timeline import Period, in_periods, periods_of
 from tkdash.web.access import for_viewers
 from tkdash.web.components.basics import (
@@ -51,7 +51,7 @@ def layout(site: Site, query: Query) -> Component:
     runs: dict[str, Run] = {}
     rows, problems, faulty = [], [], np.zeros(len(frame), dtype=bool)
     try:
-        faulty = faulty_rows(frame, periods, query.get("label"))
+        faulty = rows_in_faults(frame.index, periods) | labelled_rows(frame, query.get("label"))
     except InputError as error:
         problems.append(str(error))
     for item in chosen:
@@ -61,7 +61,9 @@ def layout(site: Site, query: Query) -> Component:
             problems.append(f"{item.name}: {error}")
             continue
         learned = item.details.dataset == dataset.id and item.details.recipe.rows(frame)
-        rows.append({"Model": item.name, **judge(run.scores, faulty, np.logical_not(learned))})
+        rows.append(
+            {"Model": item.name, **judge(run.scores["health"], faulty, np.logical_not(learned))}
+        )
 
     label = dcc.Dropdown(
         list(frame.columns), query.get("label"), id="backtest-label", placeholder="None"

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tkdash.analytics.detector import Verdict
-from tkdash.diagnosis.events import VERDICTS, Event
+from tkdash.diagnosis.events import VERDICTS, Event, Kind
 from tkdash.live.readings import NEVER
 from tkdash.live.worker import Worker
 from tkdash.times import rough_duration
@@ -15,9 +15,9 @@ class LiveState(NamedTuple):
     detail: str
 
 
-def ongoing_alarm(worker: Worker) -> Event | None:
+def ongoing(worker: Worker, kind: Kind = "alarm") -> Event | None:
     events = reversed(worker.history.events())
-    return next((event for event in events if event.ongoing and event.kind == "alarm"), None)
+    return next((event for event in events if event.ongoing and event.kind == kind), None)
 
 
 def age(worker: Worker) -> str:
@@ -40,11 +40,13 @@ def interruption(worker: Worker) -> LiveState | None:
 
 def live_state(worker: Worker) -> LiveState:
     """Only an event colours it, as one row in a hundred passes the limit by chance."""
-    pulse, event = worker.pulse, ongoing_alarm(worker)
+    pulse, event = worker.pulse, ongoing(worker)
     if interrupted := interruption(worker):
         return interrupted
     if pulse.verdict == Verdict.NO_DATA:
         return LiveState("stale", "No data", "Most readings are missing or stuck.")
+    if event is None and (lost := ongoing(worker, "lost")):
+        return LiveState("stale", "Reading lost", f"{lost.instrument}. The rest is normal.")
     if event is None:
         brief = "A brief alarm, so far no event." * (pulse.verdict != Verdict.NORMAL)
         return LiveState("normal", "Normal" if not brief else "Brief alarm", pulse.warning or brief)

@@ -26,6 +26,8 @@ def trial_result(site: Site, trial: Trial) -> Component:
         )
     elif not trial.latest:
         notices.append("It connects, but has no recent readings.")
+    elif all(value != value for value, _ in trial.latest.values()):
+        notices.append("Every reading is bad: it is no number, or its status is not a good one.")
     elif (youngest := min(age for _, age in trial.latest.values())) > setup.lengths.stale_after:
         notices.append(
             f"The latest reading is {rough_duration(youngest / 1000)} old, so the monitor will "

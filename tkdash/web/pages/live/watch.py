@@ -19,7 +19,7 @@ from tkdash.web.components.ticker import heartbeat, pausing, ticker
 from tkdash.web.figures import control_charts
 from tkdash.web.figures.axis import BUCKETS, bucket_size, zoomed_range
 from tkdash.web.navigation import Query, refresh, remember, url
-from tkdash.web.pages.live.state import interruption, ongoing_alarm
+from tkdash.web.pages.live.state import interruption, ongoing
 from tkdash.web.panels import panels
 from tkdash.web.run import Run
 from tkdash.web.site import Site
@@ -151,7 +151,8 @@ def _in_view(worker: Worker, query: Query) -> tuple[Run, slice]:
         if (rows := run.rows_in(span)).stop > rows.start:
             return run, surroundings(run, rows)
     run = live_run(worker, None, _window(query))
-    return run, slice(0, run.rows)
+    shown = _window(query) * worker.setup.lengths.step / 1000
+    return run, run.rows_in((run.times.max(initial=0) - shown, float("inf")))
 
 
 def _mark(site: Site, worker: Worker, query: Query) -> dict[str, Any]:
@@ -175,5 +176,5 @@ def _status(worker: Worker) -> Component:
     if interrupted := interruption(worker):
         return status_line(Status(*interrupted))
     run = live_run(worker, None, _WINDOWS[0])
-    status = status_at(run, run.rows - 1, ongoing_alarm(worker))
+    status = status_at(run, run.rows - 1, ongoing(worker))
     return status_line(status._replace(detail=f"{worker.pulse.warning} {status.detail}".strip()))

@@ -32,8 +32,10 @@ def layout(site: Site, subject: Subject, candidate_id: str) -> Component:
         _figures(version, run, notes, real) for version, run in ((current, old), (candidate, new))
     ]
 
-    before, after = (row["Events"] for row in table)
-    title = f"{_name(candidate)} gives {after} event{'s' * (after != '1')} here, against {before}"
+    before, after = (row["Alarm events"] for row in table)
+    title = (
+        f"{_name(candidate)} gives {after} alarm event{'s' * (after != '1')} here, against {before}"
+    )
     if lost := _found(old, real) - _found(new, real):
         title += f", and {'misses' if lost > 0 else 'finds'} {abs(lost)} more of the real ones"
     verb = "Restore" if candidate.details.version < current.details.version else "Adopt"
@@ -84,7 +86,7 @@ def _figures(
     later = card and card.false_alarms
     return {
         "Version": _name(version),
-        "Events": str(len(run.alarm_events)),
+        "Alarm events": str(len(run.alarm_events)),
         "Real events found": f"{_found(run, real)} of {len(real)}",
         "Alarms in false periods": share(false),
         "Alarms in unmarked rows": share(others),

@@ -1,0 +1,55 @@
+"""inspect and fit."""
+
+import argparse
+from typing import Any
+
+from tkdash.cli.common import choices, protect, read_data, say
+from tkdash.errors import InputError
+from tkdash.historian.header import distinct
+from tkdash.historian.reader import read_chosen
+from tkdash.historian.summary import extent, tag_summary
+from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule, stack
+from tkdash.modeling.modes import AUTOMATIC
+from tkdash.modeling.recipe import Limit, Recipe
+from tkdash.modeling.report_card import report_card
+
+
+def inspect(options: argparse.Namespace) -> None:
+    data = read_chosen(options.exports, choices(options))
+    print(f"{extent(data.frame)}\n{data.report}".strip())
+    print(tag_summary(data.frame, data.report).to_string(na_rep="", float_format="{:.6g}".format))
+
+
+def fit(options: argparse.Namespace) -> None:
+    protect(options.output, *options.exports)
+    options.modes = None
+    options.specification = [Limit(tag, _end(low), _end(high)) for tag, low, high in options.spec]
+    if options.mode_per_file:
+        names = distinct([path.stem for path in options.exports])
+        frames = (read_data(options, [path]).frame for path in options.exports)
+        frame = stack(dict(zip(names, frames, strict=True)))
+        options.modes = ModeRule("tag", SOURCE_TAG)
+    else:
+        frame = read_data(options, options.exports).frame
+    if options.mode:
+        source: Any = "auto" if options.mode == AUTOMATIC else "tag"
+        options.modes = ModeRule(source, options.mode, options.split_at)
+    given = {
+        name: value for name, value in vars(options).items() if name in Recipe.__struct_fields__
+    }
+    recipe = Recipe(**given)
+    model = recipe.fit(frame)
+    model.save(options.output)
+    for line in model.notes + [f"Left out {tag}: {why}." for tag, why in model.left_out.items()]:
+        say(line)
+    say(f"Saved {options.output}: {model.summary}")
+    for tag, q2 in model.q2.items():
+        say(f"Q² of {tag}: {q2:.2f}")
+    say(str(report_card(model, recipe, frame)))
+
+
+def _end(text: str) -> float | None:
+    try:
+        return None if text.lower() == "none" else float(text)
+    except ValueError:
+        raise InputError(f"A specification limit is a number or none, not {text!r}.") from None

@@ -1,0 +1,100 @@
+"""Reading an export that may be larger than memory, a piece at a time."""
+
+import codecs
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+from msgspec.structs import replace
+
+from tkdash.errors import InputError
+from tkdash.historian.choices import Choices
+from tkdash.historian.formats import TEXT_ENDINGS, open_sheets
+from tkdash.historian.header import find_header
+from tkdash.historian.reader import assemble
+from tkdash.historian.report import Report
+from tkdash.historian.sheets import Sheet, Source
+from tkdash.progress import silent
+
+PIECE_BYTES = 2**26
+
+_PARQUET_CELL_BYTES = 16
+_CARRIED = ("separator", "decimal", "date_order", "layout")
+
+
+class OutOfOrderError(InputError):
+    """The pieces do not follow each other in time, so only the whole can be put in order."""
+
+
+def can_stream(path: Path, choices: Choices) -> bool:
+    is_kind = path.suffix.lower() in {*TEXT_ENDINGS, ".parquet"}
+    return is_kind and not choices.step and path.is_file() and path.stat().st_size > PIECE_BYTES
+
+
+def read_in_pieces(path: Path, choices: Choices, report: Report) -> Iterator[pd.DataFrame]:
+    """Together, the table that `read` gives. A later piece may lack a tag that has no reading."""
+    held: pd.DataFrame | None = None
+    for sheets in _sheets(path, choices):
+        data = assemble(sheets, choices, silent)
+        report.absorb(data.report)
+        frame, settled = data.frame, data.report.settled
+        known = {name: settled[name] for name in _CARRIED if name in settled}
+        choices = replace(choices, **known, header_line=int(settled["header_line"]))
+        if held is not None:
+            held, frame = _joined(held, frame, is_long=settled["layout"] == "long")
+            yield held
+        held = frame
+    if held is not None:
+        yield held
+
+
+def _joined(
+    earlier: pd.DataFrame, later: pd.DataFrame, *, is_long: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if not isinstance(later.index, pd.DatetimeIndex):
+        return earlier, later.set_axis(later.index + earlier.index[-1] + 1)
+    if later.index.dtype != earlier.index.dtype or later.index[0] < earlier.index[-1]:
+        raise OutOfOrderError("Its rows are not in order of time, so it cannot be read in pieces.")
+    last, first = earlier.iloc[-1:], later.iloc[:1]
+    if last.index.equals(first.index) and (is_long or last.equals(first)):
+        return earlier.iloc[:-1], pd.concat([last.combine_first(first), later.iloc[1:]])
+    return earlier, later
+
+
+def _sheets(path: Path, choices: Choices) -> Iterator[list[Sheet]]:
+    """Each piece goes through a small file of its own, and so through the one reader."""
+    with tempfile.TemporaryDirectory() as folder:
+        piece = Source(path.name, Path(folder, "piece"))
+        if piece.suffix == ".parquet":
+            with pq.ParquetFile(path, pre_buffer=False) as file:
+                rows = 1 + PIECE_BYTES // (_PARQUET_CELL_BYTES * file.metadata.num_columns)
+                for batch in file.iter_batches(rows):
+                    with pq.ParquetWriter(piece.path, batch.schema, use_dictionary=False) as writer:
+                        writer.write(batch)
+                    yield open_sheets([piece], choices, silent)
+            return
+        header = b""
+        for lines in _whole_lines(path):
+            text = header + lines
+            # In UTF-16, the second half of a line end opens the next piece.
+            piece.path.write_bytes(
+                text + b"\0" * (text[:2] == codecs.BOM_UTF16_LE and len(text) % 2)
+            )
+            sheets = open_sheets([piece], choices, silent)
+            if not header:
+                with piece.path.open("rb") as first:
+                    count = find_header(sheets[0], choices.header_line).first_data_row
+                    header = b"".join(islice(first, count))
+            yield sheets
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        size = path.stat().st_size
+        while file.tell() < size:
+            # The last piece takes in a short rest, which might hold only a footer.
+            is_last = size - file.tell() < 1.5 * PIECE_BYTES
+            yield file.read() if is_last else file.read(PIECE_BYTES) + file.readline()
