@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Codes, Mask, row_dot
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks, row_dot
 from tkdash.analytics.detector import Detector
 from tkdash.analytics.dynamics import Dynamics
 from tkdash.analytics.health import running_mean
 from tkdash.analytics.kernels import Kernel
 from tkdash.analytics.monitor import Monitor
+from tkdash.analytics.parallel import each
 from tkdash.analytics.projection import Projection
 from tkdash.analytics.scaling import fill_missing
 
 # With more tags, the components hold little curvature, and the centre speaks for every row.
 _MOST_CURVED_TAGS = 16
 _PLAINLY_OFF = 3
-_SMOOTHING = 0.3
+_SMOOTHING, _RUN_UP = 0.3, 64
 _PATH = (np.arange(4) + 0.5) / 4
 
 
@@ -43,15 +44,33 @@ def to_statistic(monitor: Monitor, readings: Array, scored_by: Codes, position: 
     return monitor.by_mode(scored_by, lambda own, rows: _parts(own, readings[rows], position))
 
 
-def smoothed(evidence: Array, restart: Mask) -> Array:
-    """With the memory of a few rows, as the health index has."""
-    sizes = running_mean(np.sqrt(np.abs(np.nan_to_num(evidence))), _SMOOTHING, restart, 0.0)
-    return np.where(np.isnan(evidence), 0, np.copysign(sizes**2, evidence))
+def row_by_row(
+    monitor: Monitor, readings: Array, restart: Mask, scored_by: Codes, position: int | None
+) -> Array:
+    """The shares of consecutive rows in one statistic or, for None, in the health index."""
+    parts = np.empty(readings.shape)
+
+    def fill(rows: slice) -> None:
+        if position is not None:
+            parts[rows] = shares(to_statistic(monitor, readings[rows], scored_by[rows], position))
+            return
+        # With the memory of a few rows, as the health index has.
+        led = np.arange(max(rows.start - _RUN_UP, 0), rows.stop)
+        previous = np.where((restart[led] | (led == 0))[:, None], np.nan, readings[led - 1])
+        evidence = departures(monitor, readings[led], previous, scored_by[led]).evidence
+        is_known = ~np.isnan(evidence)
+        sizes = running_mean(
+            np.sqrt(np.where(is_known, np.abs(evidence), 0)), _SMOOTHING, restart[led], 0.0
+        )
+        parts[rows] = shares(np.copysign(sizes**2, evidence) * is_known)[rows.start - led[0] :]
+
+    each(fill, chunks(len(readings)))
+    return parts
 
 
 def shares(parts: Array) -> Array:
     """Each row's parts, scaled so that their sizes add up to 1."""
-    parts = np.nan_to_num(parts)
+    parts = np.where(np.isnan(parts), 0, parts)
     return np.asarray(parts / (np.abs(parts).sum(axis=1, keepdims=True) + 1e-300))
 
 

@@ -81,6 +81,8 @@ class Monitor(Struct, frozen=True):
 
     def by_mode(self, scored_by: Codes, work: Callable[[Detector, Codes], Array]) -> Array:
         """`work` on each mode's detector and the positions of its rows, back in row order."""
+        if len(self.detectors) == 1:
+            return work(self.detectors[0], np.arange(len(scored_by)))
         parts = [work(self.detectors[code], rows) for code, rows in _by_mode(scored_by)]
         return np.concatenate(parts)[np.argsort(np.argsort(scored_by, kind="stable"))]
 

@@ -13,7 +13,9 @@ _SEEN = 0.75
 _TAGS_AT_ONCE = 100
 
 
-def smallest_shifts(detector: Detector, readings: Array, calm: Mask, progress: Progress) -> Array:
+def smallest_shifts(
+    detector: Detector, readings: Array, calm: Mask, tried: Codes, progress: Progress
+) -> Array:
     """Shift one tag up in one calm stretch and down in another, and see which sizes alarm.
 
     A shift is seen when the second half of both stretches is mostly in alarm.
@@ -21,10 +23,10 @@ def smallest_shifts(detector: Detector, readings: Array, calm: Mask, progress: P
     tags, normal = readings.shape[1], readings[_calm_rows(calm)]
     normal = np.where(np.isnan(normal), detector.scaling.mean, normal)
     signs, restart = np.repeat([1, -1], _ROWS), np.arange(2 * _ROWS) % _ROWS == 0
-    sizes = np.empty(tags)
-    for group in chunks(tags, size=_TAGS_AT_ONCE):
-        progress(group.start / tags, "Finding the smallest shifts that are seen")
-        steps = np.eye(tags)[group] * detector.scaling.scale
+    sizes = np.empty(len(tried))
+    for group in chunks(len(tried), size=_TAGS_AT_ONCE):
+        progress(group.start / len(tried), "Finding the smallest shifts that are seen")
+        steps = np.eye(tags)[tried[group]] * detector.scaling.scale
         low, high = np.zeros(len(steps), dtype=int), np.full(len(steps), len(_SIZES) - 1)
         while (low < high).any():
             middle = (low + high) // 2

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from tkdash.analytics import contributions as blame
 from tkdash.analytics.arrays import Array, Codes, chunks
+from tkdash.analytics.contributions import row_by_row
 from tkdash.analytics.dead_sensors import StuckWatch
 from tkdash.analytics.detector import Scored
-from tkdash.analytics.dynamics import pair_with_previous
 from tkdash.analytics.kernels import Gaussian
 from tkdash.analytics.methods import METHODS, Method
 from tkdash.analytics.monitor import Monitor, Placed
-from tkdash.analytics.parallel import each, single_threaded_blas
+from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.errors import InputError
@@ -25,7 +24,7 @@ from tkdash.modeling.score_table import as_table, score_columns
 from tkdash.modeling.tags import locate, readings, require_table
 from tkdash.modeling.timeline import Pace, Period
 
-_PIECE_ROWS = 2**18
+_PIECE_CELLS = 2**22
 
 
 class Model(Struct, frozen=True, eq=False):
@@ -110,24 +109,15 @@ class Model(Struct, frozen=True, eq=False):
 
         A row's parts add up to that statistic. With `signed`, a tag that reads low is negative.
         """
-        stream, monitor = self.stream(), self.monitor
+        stream, position = self.stream(), self.position_of(statistic)
         values, times = stream.unstuck(self.readings(frame)), self.pace.times(frame.index)
-        (scored, placed), restart = stream.advance(values, times), self.pace.breaks(times)
-        previous = pair_with_previous(values, restart, np.full(len(self.tags), np.nan))
-        previous, position = previous[:, len(self.tags) :], self.position_of(statistic)
-
-        def explain(rows: slice) -> Array:
-            modes = placed.scored_by[rows]
-            if position is None:
-                return blame.departures(monitor, values[rows], previous[rows], modes).evidence
-            return blame.to_statistic(monitor, values[rows], modes, position)
-
-        parts = np.vstack([values[:0], *each(explain, chunks(len(values)))])
-        if position is None and len(parts):
-            parts = blame.smoothed(parts, restart)
-        totals = scored.health if position is None else scored.statistics[:, position]
-        parts = blame.shares(parts) * totals[:, None]
-        return pd.DataFrame(parts if signed else np.abs(parts), frame.index, self.tags)
+        scored, placed = stream.advance(values, times)
+        parts = row_by_row(
+            self.monitor, values, self.pace.breaks(times), placed.scored_by, position
+        )
+        parts *= (scored.health if position is None else scored.statistics[:, position])[:, None]
+        parts = parts if signed else np.abs(parts, out=parts)
+        return pd.DataFrame(parts, frame.index, self.tags, copy=False)
 
     def position_of(self, statistic: str) -> int | None:
         """Among the method's statistics; None for the health index."""
@@ -173,9 +163,16 @@ class Stream:
                 locate(frame.columns.tolist(), model.tags),
                 frame.columns,
             )
-        values = self.unstuck(readings(frame, self._positions))
-        scored = self.advance(values, model.pace.times(frame.index))
-        return as_table(model, score_columns(model, *scored), frame.index)
+        # In pieces, so that a long table is never copied whole.
+        size, times = 1 + _PIECE_CELLS // len(model.tags), model.pace.times(frame.index)
+        pieces = []
+        for rows in chunks(max(len(frame), 1), size=size):
+            values = readings(frame if len(frame) <= size else frame.iloc[rows], self._positions)
+            pieces.append(score_columns(model, *self.advance(self.unstuck(values), times[rows])))
+        columns = pieces[0]
+        if pieces[1:]:
+            columns = {name: np.concatenate([each[name] for each in pieces]) for name in columns}
+        return as_table(model, columns, frame.index)
 
     def unstuck(self, values: Array) -> Array:
         """The next rows' readings, with NaN for a sensor that has stopped moving."""
@@ -185,24 +182,15 @@ class Stream:
     def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:
         """`score` on arrays."""
         monitor = self._model.monitor
-        restart = self._model.pace.breaks(times, self._last_time)
-        pieces = []
-        with single_threaded_blas() if len(values) > 1 else nullcontext():
-            for rows in chunks(len(values), size=_PIECE_ROWS):
-                piece, places, self._state = monitor.score(values[rows], restart[rows], self._state)
-                pieces.append((piece, places))
-                self._last_time = times[rows][-1]
-        if len(pieces) == 1:
-            return pieces[0]
-        if not pieces:
+        if not len(values):
             # A blank row gives the columns their types.
             blank = np.full((1, values.shape[1]), np.nan)
-            pieces.append(monitor.score(blank, np.ones(1, dtype=bool), self._state)[:2])
-        scored, placed = (
-            [np.concatenate(column)[: len(values)] for column in zip(*parts, strict=True)]
-            for parts in zip(*pieces, strict=True)
-        )
-        return Scored(*scored), Placed(*placed)
+            scored, placed, _ = monitor.score(blank, np.ones(1, dtype=bool), self._state)
+            return Scored(*(each[:0] for each in scored)), Placed(*(each[:0] for each in placed))
+        restart, self._last_time = self._model.pace.breaks(times, self._last_time), times[-1]
+        with single_threaded_blas() if len(values) > 1 else nullcontext():
+            scored, placed, self._state = monitor.score(values, restart, self._state)
+        return scored, placed
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -22,6 +22,7 @@ LASTING_ROWS = 3
 
 _EARLIER_SHARE = 0.5
 _ROWS_PER_TAG = 10
+_MOST_TRIED_TAGS = 200
 _WEEK = 7 * 86_400
 _HEADLINES = {
     "fit": "Fit for use",
@@ -147,8 +148,9 @@ def _shifts(
     calm = scores["verdict"] == "normal"
     if model.modes:
         calm &= (scores["mode"].cat.codes == code) & (scores["mode_state"] == "known")
-    sizes = smallest_shifts(detector, model.readings(sample), calm.to_numpy(), progress)
+    tried = np.arange(0, len(model.tags), -(-len(model.tags) // _MOST_TRIED_TAGS))
+    sizes = smallest_shifts(detector, model.readings(sample), calm.to_numpy(), tried, progress)
     return {
-        tag: None if np.isinf(size) else (float(size * scale), float(size))
-        for tag, size, scale in zip(model.tags, sizes, detector.scaling.scale, strict=True)
+        model.tags[at]: None if np.isinf(size) else (float(size * scale), float(size))
+        for at, size, scale in zip(tried, sizes, detector.scaling.scale[tried], strict=True)
     }

@@ -1,7 +1,9 @@
 """What the pages share."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock, Thread
 
 import numpy as np
 
@@ -33,13 +35,24 @@ class Site:
         self._staged: dict[str, Staged] = {}
         # A stored file never changes, so results can be kept by its path.
         self._runs = lru_cache(maxsize=4)(self._score)
+        self._scoring: dict[tuple[str, str], Lock] = {}
         self.study = lru_cache(maxsize=4)(self._study)
         self._trails = lru_cache(maxsize=4)(self._trail)
 
     def run(self, model_id: str, dataset_id: str) -> Run:
         """A data set scored by a model. Raises once either has been deleted."""
         self.workspace.models.get(model_id)
-        return self._runs(model_id, dataset_id, self.workspace.datasets.path(dataset_id))
+        with self._scoring.setdefault((model_id, dataset_id), Lock()):
+            return self._runs(model_id, dataset_id, self.workspace.datasets.path(dataset_id))
+
+    def score_ahead(self, model_id: str, dataset_id: str) -> None:
+        """While the user reads a fit's result, get its charts ready."""
+
+        def score() -> None:
+            with suppress(InputError):
+                self.run(model_id, dataset_id)
+
+        Thread(target=score, daemon=True).start()
 
     def subject(self, query: Query) -> Subject:
         workspace = self.workspace

@@ -27,5 +27,6 @@ def read_frame(path: Path) -> pd.DataFrame:
         raise InputError(
             f"The data set's file {path.name} is missing or damaged. Upload the export again."
         ) from error
-    frame: pd.DataFrame = table.to_pandas(self_destruct=True)
+    # A block per column saves a copy, but makes pandas slow on a wide table.
+    frame: pd.DataFrame = table.to_pandas(self_destruct=True, split_blocks=table.num_columns < 90)
     return frame

@@ -23,8 +23,9 @@ from tkdash.times import moment_text
 Rows = NDArray[np.intp]
 Points = tuple[Rows, Array]
 
-BUCKETS = 700
-"""About one for every two pixels. Each gives its lowest and its highest point."""
+BUCKETS = 400
+"""About one for every three pixels. Each gives its lowest and its highest point."""
+_UNTHINNED_ROWS = 1400
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def time_axis(index: pd.Index) -> TimeAxis:
 
 
 def bucket_size(rows: int) -> int:
-    return 1 if rows <= 2 * BUCKETS else -(-rows // BUCKETS)
+    return 1 if rows <= _UNTHINNED_ROWS else -(-rows // BUCKETS)
 
 
 def extremes(values: Array, bucket: int) -> Rows:

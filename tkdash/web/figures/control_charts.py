@@ -24,6 +24,8 @@ from tkdash.web.figures.style import (
 
 MARGIN = {"l": 72, "r": 16, "t": 0, "b": 38}
 
+_POINTS_A_SIGN = 16
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -70,13 +72,17 @@ class Chart:
         # A limit needs points only where it changes.
         steps = rows.start + np.flatnonzero(np.diff(self.limits[rows]))
         corners = np.unique([rows.start, *steps, *(steps + 1), rows.stop - 1])
+        # A thinned line zigzags across its limit, and a sign at each crossing would bury it.
+        passes = np.flatnonzero(over & ~after_over)
+        if bucket > 1:
+            passes = passes[np.unique(passes // _POINTS_A_SIGN, return_index=True)[1]]
         return [
             (picked, values),
             idle,
             (corners, self.limits[corners]),
             estimated,
             (picked[over | after_over], np.where(over, values, np.nan)[over | after_over]),
-            (picked[over & ~after_over], values[over & ~after_over]),
+            (picked[passes], values[passes]),
         ]
 
     def scale(self, rows: slice, log: bool) -> Figure:
@@ -105,7 +111,7 @@ class QualityChart:
             if name in ("low", "high"):
                 return {"name": name, "hoverinfo": "skip", "line": {"color": FAINT, "width": 0.5}}
             if name == "measured":
-                line = {"color": ACCENT, "width": 1.1, "dash": "dot"}
+                line = {"color": ACCENT, "width": 0.8}
                 # A line needs neighbours, which lab results do not have.
                 if np.isnan(values[:10_000]).mean() > 0.5:
                     return _hover(name) | {

@@ -8,7 +8,9 @@ from tkdash.web.site import Site
 
 def start_fit(site: Site, dataset: str, recipe: Recipe, name: str) -> None:
     def work(progress: Progress) -> str:
-        return url("configure", model=site.workspace.fit_model(name, dataset, recipe, progress))
+        model = site.workspace.fit_model(name, dataset, recipe, progress)
+        site.score_ahead(model, dataset)
+        return url("configure", model=model)
 
     job = site.jobs.start("Fitting the model", work, (recipe, name))
     go(url("configure", data=dataset, job=job.id))
