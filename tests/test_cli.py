@@ -67,7 +67,7 @@ def test_report_and_events(model, tmp_path, capsys):
     given = [str(saved), str(DATA / "numerical_fault3.csv"), "-o"]
     events, report = tmp_path / "events.xlsx", tmp_path / "report.html"
     assert main(["score", *given, str(tmp_path / "scores.csv"), "--events", str(events)]) == 0
-    assert pd.read_excel(events)["Verdict"].tolist() == ["Quality at risk"]
+    assert pd.read_excel(events, engine="openpyxl")["Verdict"].tolist() == ["Quality at risk"]
     assert main(["report", *given, str(report), "--event", "1"]) == 0
     assert "<h1>Quality at risk since row 20" in report.read_text("utf-8")
     assert main(["report", *given, str(report), "--period", "10", "20"]) == 0

@@ -120,7 +120,7 @@ def test_two_tabs_lose_nothing_and_text_stays_text(open_fault, browser):
     assert MARKUP in [cell.value for cell in cells]
     assert {cell.data_type for cell in cells} <= {"s", "n"}
     assert pd.read_csv(other.download("Events as CSV"))["Name"].tolist() == [f"'{MARKUP}"]
-    assert len(pd.read_excel(other.download("Scores as Excel"))) == 960
+    assert len(pd.read_excel(other.download("Scores as Excel"), engine="openpyxl")) == 960
 
 
 def test_a_named_event_is_known_in_other_data(open_fault):

@@ -4,6 +4,8 @@ import argparse
 import shutil
 import sys
 import tempfile
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -29,34 +31,22 @@ def score(options: argparse.Namespace) -> None:
 
 
 def backtest(options: argparse.Namespace) -> None:
-    groups, rows = _groups(options), []
     # On one machine a table is read once for all models. A cluster has workers to spare.
     teams = [[model] for model in options.models] if options.scheduler else [options.models]
+    running, rows = [], []
     with pool(options.scheduler) as executor:
-        running = [
-            (
-                name,
-                team,
-                executor.submit(
-                    tasks.backtest,
-                    [path.resolve() for path in team],
-                    exports,
-                    options.fault,
-                    options.fault_tag,
-                ),
-            )
-            for name, exports in groups
-            for team in teams
-        ]
+        for (name, exports), team in product(_groups(options), teams):
+            models = [path.resolve() for path in team]
+            task = partial(tasks.backtest, models, exports, options.fault, options.fault_tag)
+            running.append((name, team, executor.submit(task)))
         for name, team, future in running:
             with naming(name):
                 results, lines = future.result()
-            for line in lines * (team is teams[0]):
-                say(f"{name}: {line}" if name else line)
+            if team is teams[0]:
+                _say_about(name, lines)
             export = {"Export": name} if name else {}
-            rows += [
-                export | {"Model": str(path)} | row for path, row in zip(team, results, strict=True)
-            ]
+            for path, result in zip(team, results, strict=True):
+                rows.append(export | {"Model": str(path)} | result)
     print(pd.DataFrame(rows).to_string(index=False))
 
 
@@ -83,8 +73,12 @@ def _score_into(output: Path, options: argparse.Namespace) -> None:
         ]
         for name, future in running:
             with naming(name):
-                for line in future.result():
-                    say(f"{name}: {line}" if name else line)
+                _say_about(name, future.result())
+
+
+def _say_about(name: str, lines: list[str]) -> None:
+    for line in lines:
+        say(f"{name}: {line}" if name else line)
 
 
 def _groups(options: argparse.Namespace) -> list[tuple[str, tasks.Exports]]:

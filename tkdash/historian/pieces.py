@@ -1,12 +1,14 @@
 """Reading an export that may be larger than memory, a piece at a time."""
 
 import codecs
+import io
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec.structs import replace
 
@@ -37,7 +39,8 @@ def can_stream(path: Path, choices: Choices) -> bool:
 def read_in_pieces(path: Path, choices: Choices, report: Report) -> Iterator[pd.DataFrame]:
     """Together, the table that `read` gives. A later piece may lack a tag that has no reading."""
     held: pd.DataFrame | None = None
-    for sheets in _sheets(path, choices):
+    pieces = _parquet_pieces if path.suffix.lower() == ".parquet" else _text_pieces
+    for sheets in pieces(path, choices):
         data = assemble(sheets, choices, silent)
         report.absorb(data.report)
         frame, settled = data.frame, data.report.settled
@@ -64,31 +67,37 @@ def _joined(
     return earlier, later
 
 
-def _sheets(path: Path, choices: Choices) -> Iterator[list[Sheet]]:
-    """Each piece goes through a small file of its own, and so through the one reader."""
+def open_lines(name: str, text: bytes, choices: Choices) -> list[Sheet]:
+    """Some lines of a text export, header included, cut after the byte of a line feed."""
+    # In UTF-16, that is only the first half of the line end.
+    text += b"\0" * (text.startswith(codecs.BOM_UTF16_LE) and len(text) % 2)
+    return _through_a_file(name, text, choices)
+
+
+def _through_a_file(name: str, content: bytes, choices: Choices) -> list[Sheet]:
+    """So that a piece goes through the one reader."""
     with tempfile.TemporaryDirectory() as folder:
-        piece = Source(path.name, Path(folder, "piece"))
-        if piece.suffix == ".parquet":
-            with pq.ParquetFile(path, pre_buffer=False) as file:
-                rows = 1 + PIECE_BYTES // (_PARQUET_CELL_BYTES * file.metadata.num_columns)
-                for batch in file.iter_batches(rows):
-                    with pq.ParquetWriter(piece.path, batch.schema, use_dictionary=False) as writer:
-                        writer.write(batch)
-                    yield open_sheets([piece], choices, silent)
-            return
-        header = b""
-        for lines in _whole_lines(path):
-            text = header + lines
-            # In UTF-16, the second half of a line end opens the next piece.
-            piece.path.write_bytes(
-                text + b"\0" * (text[:2] == codecs.BOM_UTF16_LE and len(text) % 2)
-            )
-            sheets = open_sheets([piece], choices, silent)
-            if not header:
-                with piece.path.open("rb") as first:
-                    count = find_header(sheets[0], choices.header_line).first_data_row
-                    header = b"".join(islice(first, count))
-            yield sheets
+        (path := Path(folder, "piece")).write_bytes(content)
+        return open_sheets([Source(name, path)], choices, silent)
+
+
+def _parquet_pieces(path: Path, choices: Choices) -> Iterator[list[Sheet]]:
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        rows = 1 + PIECE_BYTES // (_PARQUET_CELL_BYTES * file.metadata.num_columns)
+        for batch in file.iter_batches(rows):
+            piece = io.BytesIO()
+            pq.write_table(pa.table(batch), piece, use_dictionary=False)
+            yield _through_a_file(path.name, piece.getvalue(), choices)
+
+
+def _text_pieces(path: Path, choices: Choices) -> Iterator[list[Sheet]]:
+    header = b""
+    for lines in _whole_lines(path):
+        sheets = open_lines(path.name, header + lines, choices)
+        if not header:
+            count = find_header(sheets[0], choices.header_line).first_data_row
+            header = b"".join(islice(io.BytesIO(lines), count))
+        yield sheets
 
 
 def _whole_lines(path: Path) -> Iterator[bytes]:

@@ -18,10 +18,11 @@ from tkdash.historian.choices import Choices
 from tkdash.historian.formats import dbase, naming, open_sheets
 from tkdash.historian.grid import on_grid, proposed_step
 from tkdash.historian.header import find_header
-from tkdash.historian.long import find_roles, read_long
+from tkdash.historian.long import read_long
 from tkdash.historian.merging import aligned, end_to_end, join_tags, side_by_side
 from tkdash.historian.namesakes import tell_apart
 from tkdash.historian.report import Data, Report
+from tkdash.historian.roles import find_roles
 from tkdash.historian.sheets import Sheet, Source
 from tkdash.historian.suspects import point_out
 from tkdash.historian.wide import read_wide
@@ -105,47 +106,54 @@ def read_blocks(
 ) -> list[Block]:
     several = len({sheet.file for sheet in sheets}) > 1
     wanted = [s for s in sheets if not s.tab or choices.sheets is None or s.tab in choices.sheets]
-    has_company = sum(sheet.height > 0 for sheet in wanted) > 1
-    results: dict[int, list[Block]] = {}
-    problems: list[InputError] = []
-    # A sheet that cannot settle its date order waits for one that can.
-    waiting = list(enumerate(wanted))
-    for number, sheet in waiting:
-        order = choices.date_order
-        if retry := len(results) + len(problems) >= len(wanted):
-            order = report.settled.get("date_order")
-        own, part = Report(), part_of(progress, number, len(wanted))
+    results = _each_sheet(wanted, several, choices, report, progress)
+    if all(found[0].moments is None for _, found in results):
+        return [block for _, found in results for block in found]
+    stamped = []
+    for source, found in results:
+        if found[0].moments is None:
+            report.drop(f"Rows not read, as “{source}” has no time stamps", found[0].rows)
+        else:
+            stamped += [(source, block) for block in found]
+    return tell_apart(stamped, report)
+
+
+def _each_sheet(
+    sheets: list[Sheet], several_files: bool, choices: Choices, report: Report, progress: Progress
+) -> list[tuple[str, list[Block]]]:
+    """The name and the blocks of each sheet that holds data."""
+    has_company = sum(sheet.height > 0 for sheet in sheets) > 1
+    results: dict[int, tuple[str, list[Block]]] = {}
+    empty: list[InputError] = []
+
+    def read_sheet(number: int, chosen: Choices) -> None:
+        sheet, own, part = sheets[number], Report(), part_of(progress, number, len(sheets))
+        source = _source(sheet, several_files)
         try:
-            with naming(sheet.file if several else ""):
-                lone_name = _source(sheet, several) if has_company else ""
-                results[number] = _blocks(
-                    sheet, lone_name, replace(choices, date_order=order), own, part
-                )
-        except AmbiguityError as error:
-            if retry or error.option != "date_order" or len(wanted) == 1:
-                raise
-            results[number] = []
-            waiting.append((number, sheet))
+            with naming(sheet.file if several_files else ""):
+                results[number] = source, _blocks(sheet, source * has_company, chosen, own, part)
         except NoTableError as error:
-            problems.append(error)
+            empty.append(error)
             report.drop(
                 f"Not read, as it holds no data: “{sheet.tab or sheet.file}”", bool(sheet.height)
             )
         else:
             report.absorb(own)
 
+    # A sheet that cannot settle its date order waits for one that can.
+    waiting = []
+    for number in range(len(sheets)):
+        try:
+            read_sheet(number, choices)
+        except AmbiguityError as error:
+            if error.option != "date_order" or len(sheets) == 1:
+                raise
+            waiting.append(number)
+    for number in waiting:
+        read_sheet(number, replace(choices, date_order=report.settled.get("date_order")))
     if not results:
-        raise problems[0] if problems else InputError("No sheet is chosen. Choose at least one.")
-    if all(found[0].moments is None for found in results.values()):
-        return [block for number in sorted(results) for block in results[number]]
-    stamped = []
-    for number, found in sorted(results.items()):
-        source = _source(wanted[number], several)
-        if found[0].moments is None:
-            report.drop(f"Rows not read, as “{source}” has no time stamps", found[0].rows)
-        else:
-            stamped += [(source, block) for block in found]
-    return tell_apart(stamped, report)
+        raise empty[0] if empty else InputError("No sheet is chosen. Choose at least one.")
+    return [results[number] for number in sorted(results)]
 
 
 def _source(sheet: Sheet, several_files: bool) -> str:

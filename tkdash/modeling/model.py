@@ -186,7 +186,7 @@ class Stream:
             # A blank row gives the columns their types.
             blank = np.full((1, values.shape[1]), np.nan)
             scored, placed, _ = monitor.score(blank, np.ones(1, dtype=bool), self._state)
-            return Scored(*(each[:0] for each in scored)), Placed(*(each[:0] for each in placed))
+            return Scored._make(a[:0] for a in scored), Placed._make(a[:0] for a in placed)
         restart, self._last_time = self._model.pace.breaks(times, self._last_time), times[-1]
         with single_threaded_blas() if len(values) > 1 else nullcontext():
             scored, placed, self._state = monitor.score(values, restart, self._state)

@@ -1,6 +1,7 @@
 """From usable columns to each mode's history."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,70 +33,86 @@ class TrainingSet:
     notes: list[str]
 
 
+class _LeftOut(NamedTuple):
+    incomplete: Mask
+    unsettled: Mask
+    upset: Mask
+
+
 def training_set(
     frame: pd.DataFrame, columns: Columns, mode: str | None, settings: Settings, lab: LabSettings
 ) -> TrainingSet:
     codes, modes = _modes(frame, columns, mode)
     times = clock(frame.index)
     restart = follows_gap(times, usual_step(times))
+    times = np.arange(len(frame), dtype=float) if np.isnan(times).any() else times
+    steady = np.maximum.accumulate(times)
 
-    incomplete = too_many_missing(np.isnan(columns.process).sum(axis=1), len(columns.tags))
-    matched = Matched(columns.measured, 0, [])
-    steady = (
-        np.arange(len(frame), dtype=float)
-        if np.isnan(times).any()
-        else np.maximum.accumulate(times)
-    )
     # The papers' limits are for exactly the rows given.
-    if columns.quality and (settings.limits == "calibrated" or lab != LabSettings()):
+    screened = settings.limits == "calibrated"
+    left_out, matched = (
+        _left_out(columns, codes, restart, screened),
+        Matched(columns.measured, 0, []),
+    )
+    if columns.quality and (screened or lab != LabSettings()):
         stamped = isinstance(frame.index, pd.DatetimeIndex)
         matched = match_results(
-            columns.process, columns.measured, steady, ~incomplete, lab, stamped=stamped
+            columns.process, columns.measured, steady, ~left_out.incomplete, lab, stamped=stamped
         )
     columns = replace(columns, measured=matched.quality)
-    unsettled = np.zeros(len(codes), dtype=bool)
-    if len(modes) > 1 and settings.limits == "calibrated":
-        unsettled = unsettled_rows(columns.process, codes, restart)
-    upset = np.zeros(len(codes), dtype=bool)
-    for code in range(max(len(modes), 1) if settings.limits == "calibrated" else 0):
-        rows = np.flatnonzero((codes == code) & ~incomplete & ~unsettled)
-        upset[rows] = (
-            rows.size and upset_rows(_taken(columns.process, rows)) & ~columns.trusted[rows]
-        )
-    counts = columns.blanked | {
-        "Rows left out because most readings are missing": incomplete.sum(),
-        "Rows left out because they have no mode": (codes < 0).sum(),
-        "Rows left out while the plant changed mode": unsettled.sum(),
-        "Rows left out as a shutdown or an upset": upset.sum(),
-    }
-    notes = matched.notes + [f"{what}: {count:,}." for what, count in counts.items() if count]
 
-    codes = np.where(incomplete | unsettled | upset, -1, codes)
-    groups = [np.flatnonzero(codes == code) for code in range(max(len(modes), 1))]
+    kept = np.where(np.any(left_out, axis=0), -1, codes)
+    groups = [np.flatnonzero(kept == code) for code in range(max(len(modes), 1))]
     for code, rows in enumerate(groups):
         _require_variation(columns, rows, modes[code] if modes else None, alone=len(groups) == 1)
-    parts = [_taken(columns.process, rows) for rows in groups]
-    floor = scale_floor(parts) if len(groups) > 1 else 0.0
-    histories = [
-        standardise_history(
-            part,
-            columns.measured[rows],
-            _restarts(rows, restart),
-            columns.trusted[rows],
-            floor,
-        )
-        for rows, part in zip(groups, parts, strict=True)
-    ]
+    histories = _histories(columns, groups, restart)
     if matched.window:
         histories = [
             history.averaged(steady[rows], matched.window)
             for history, rows in zip(histories, groups, strict=True)
         ]
-    longest_change = int(np.diff(stretches(unsettled)).max(initial=0))
-    suspect = periods_of(frame.index, stretches(upset).tolist())
     return TrainingSet(
-        columns, modes, histories, longest_change, suspect, bool(matched.notes), notes
+        columns,
+        modes,
+        histories,
+        longest_change=int(np.diff(stretches(left_out.unsettled)).max(initial=0)),
+        suspect=periods_of(frame.index, stretches(left_out.upset).tolist()),
+        matches_lab=bool(matched.notes),
+        notes=matched.notes + _notes(columns, codes, left_out),
     )
+
+
+def _left_out(columns: Columns, codes: Codes, restart: Mask, screened: bool) -> _LeftOut:
+    incomplete = too_many_missing(np.isnan(columns.process).sum(axis=1), len(columns.tags))
+    unsettled, upset = np.zeros((2, len(codes)), dtype=bool)
+    if screened:
+        if codes.max() > 0:
+            unsettled = unsettled_rows(columns.process, codes, restart)
+        for code in range(codes.max() + 1):
+            if (rows := np.flatnonzero((codes == code) & ~incomplete & ~unsettled)).size:
+                upset[rows] = upset_rows(_taken(columns.process, rows)) & ~columns.trusted[rows]
+    return _LeftOut(incomplete, unsettled, upset)
+
+
+def _notes(columns: Columns, codes: Codes, left_out: _LeftOut) -> list[str]:
+    counts = columns.blanked | {
+        "Rows left out because most readings are missing": left_out.incomplete.sum(),
+        "Rows left out because they have no mode": (codes < 0).sum(),
+        "Rows left out while the plant changed mode": left_out.unsettled.sum(),
+        "Rows left out as a shutdown or an upset": left_out.upset.sum(),
+    }
+    return [f"{what}: {count:,}." for what, count in counts.items() if count]
+
+
+def _histories(columns: Columns, groups: list[Codes], restart: Mask) -> list[History]:
+    parts = [_taken(columns.process, rows) for rows in groups]
+    floor = scale_floor(parts) if len(groups) > 1 else 0.0
+    return [
+        standardise_history(
+            part, columns.measured[rows], _restarts(rows, restart), columns.trusted[rows], floor
+        )
+        for rows, part in zip(groups, parts, strict=True)
+    ]
 
 
 def _modes(frame: pd.DataFrame, columns: Columns, mode: str | None) -> tuple[Codes, list[Label]]:

@@ -14,10 +14,11 @@ from tkdash.errors import InputError
 from tkdash.live.runner import Runner
 from tkdash.modeling.weights import standardised_by_mode, study_weights
 from tkdash.web.jobs import Jobs
+from tkdash.web.live_subject import live_subject
 from tkdash.web.navigation import Query
 from tkdash.web.run import Run, score_run
 from tkdash.web.staging import Staged
-from tkdash.web.subject import Subject, kind_of, live_subject, span_of
+from tkdash.web.subject import Subject, kind_of, span_of
 from tkdash.web.uploads import Uploads
 from tkdash.workspace.store import Workspace
 from tkdash.workspace.versions import Versions

@@ -1,13 +1,9 @@
 """A folder that exports are dropped into, or one file that grows."""
 
-import codecs
-import tempfile
 import time
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from itertools import islice
 from pathlib import Path
-from statistics import median_high
 
 import numpy as np
 
@@ -17,9 +13,11 @@ from tkdash.historian.bounds import check_bytes
 from tkdash.historian.choices import Choices
 from tkdash.historian.formats import TEXT_ENDINGS, dbase, open_sheets
 from tkdash.historian.moments import to_clock
+from tkdash.historian.pieces import open_lines
 from tkdash.historian.reader import read_blocks
 from tkdash.historian.report import Report
-from tkdash.historian.sheets import Source
+from tkdash.historian.sheets import Sheet, Source
+from tkdash.live.feeds.growing_text import Bookmark, new_lines
 from tkdash.live.feeds.interface import Batch, Wanted
 from tkdash.live.readings import NEVER, Readings
 from tkdash.live.settings import FolderSource
@@ -28,7 +26,6 @@ from tkdash.progress import silent
 from tkdash.workspace.store import Workspace
 
 _WHOLE = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".dbf", ".zip", ".gz"}
-_HEAD_LINES = 40
 _OLD_FILES_AT_ONCE = 3
 _BROWSED_FILES = 200
 # For how many seconds a file must rest: to count as written, and to have no line still to finish.
@@ -39,10 +36,9 @@ _WRITTEN, _ABANDONED = 2, 600
 class _Seen:
     state: tuple[int, float, bool]
     """Its size, when it changed, and whether it then counted as finished."""
-    head: bytes = b""
-    offset: int = 0
-    has_grown: bool = False
-    problem: str = ""
+    bookmark: Bookmark
+    has_grown: bool
+    problem: str
 
 
 class FolderFeed:
@@ -104,37 +100,29 @@ class FolderFeed:
             state = (size, changed, abs(rested) > (_ABANDONED if may_grow else _WRITTEN))
             if seen is not None and seen.state == state:
                 continue
-            head, offset, problem = b"", 0, ""
+            bookmark, problem = seen.bookmark if seen else Bookmark(), ""
             try:
                 check_bytes(size)
                 if is_text:
-                    head, offset, text = _new_lines(path, seen, finished=state[2])
-                    blocks += self._parse_text(path.name, text)
+                    text, bookmark = new_lines(path, bookmark, finished=state[2])
+                    sheets = open_lines(path.name, text, self._choices) if text else []
                 else:
-                    blocks += self._parse(
-                        [Source(p.name, p) for p in (path, *dbase.partners(path))]
-                    )
+                    sources = [Source(each.name, each) for each in (path, *dbase.partners(path))]
+                    sheets = open_sheets(sources, self._choices, silent)
+                blocks += self._parse(sheets) if sheets else []
             except NoTableError:
                 pass
             except AmbiguityError as error:
-                head, offset, problem = b"", 0, f"{path.name}: {error.problem} Choose in the form."
+                bookmark, problem = Bookmark(), f"{path.name}: {error.problem} Choose in the form."
             except InputError as error:
                 # A half-written workbook is unreadable, and is tried again once it has rested.
-                head, offset, problem = b"", 0, f"{path.name}: {error}" * (is_text or state[2])
+                bookmark, problem = Bookmark(), f"{path.name}: {error}" * (is_text or state[2])
             except OSError:
                 continue  # moved away, or locked by its writer
-            self._seen[path] = _Seen(state, head, offset, has_grown, problem)
+            self._seen[path] = _Seen(state, bookmark, has_grown, problem)
         return blocks
 
-    def _parse_text(self, name: str, text: bytes) -> list[Block]:
-        if text.count(b"\n") < 2 and not text.partition(b"\n")[2].strip(b"\0"):
-            return []
-        with tempfile.TemporaryDirectory() as folder:
-            (copy := Path(folder, "lines")).write_bytes(_without_torn_lines(text))
-            return self._parse([Source(name, copy)])
-
-    def _parse(self, sources: list[Source]) -> list[Block]:
-        sheets = open_sheets(sources, self._choices, silent)
+    def _parse(self, sheets: list[Sheet]) -> list[Block]:
         blocks = read_blocks(sheets, self._choices, Report(), silent)
         if blocks[0].moments is None:
             raise InputError("It has no time stamps, which a live feed needs.")
@@ -153,36 +141,6 @@ class FolderFeed:
 
     def _problem(self) -> str:
         return next((seen.problem for seen in reversed(self._seen.values()) if seen.problem), "")
-
-
-def _new_lines(path: Path, seen: _Seen | None, *, finished: bool) -> tuple[bytes, int, bytes]:
-    """The file's first lines, how far it has been read, and those first lines with any new ones.
-
-    A last line without its line end may stop in the middle of a number, so it waits.
-    """
-    with path.open("rb") as file:
-        head = b"".join(islice(file, _HEAD_LINES))
-        is_same = seen is not None and seen.head == head and seen.offset <= path.stat().st_size
-        file.seek(max(seen.offset, len(head)) if seen and is_same else len(head))
-        text = head + file.read()
-        end = file.tell()
-    whole = text[: text.rfind(b"\n") + 1]
-    offset = end - (len(text) - len(whole))
-    whole += b"\0" * whole.startswith(codecs.BOM_UTF16_LE)  # the other half of that line end
-    return head, offset, text if finished else whole
-
-
-def _without_torn_lines(text: bytes) -> bytes:
-    """After a power cut, a logger's next line follows on from half a line, with too many cells."""
-    lines = text.split(b"\n")
-    separator = max(b";", b"\t", b",", key=lambda mark: sum(mark in line for line in lines))
-    counts = [line.count(separator) * (b'"' not in line) for line in lines]
-    usual = max(counts[0], median_high(counts))
-    return b"\n".join(
-        line
-        for line, count in zip(lines, counts, strict=True)
-        if count <= usual or not line.lstrip(b"\0")[:1].isdigit()
-    )
 
 
 def connect(source: FolderSource, wanted: Wanted, _: str, workspace: Workspace) -> FolderFeed:

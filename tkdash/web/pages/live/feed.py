@@ -43,7 +43,8 @@ def layout(site: Site, query: Query) -> Component:
     sources = [
         html.Div(
             forms.struct_fields(settings.source if name == chosen else kind(), dataset=datasets),
-            className=f"only-for {name}",
+            id=f"feed-{name}",
+            hidden=name != chosen,
         )
         for name, kind in _KINDS.items()
     ]
@@ -62,10 +63,9 @@ def layout(site: Site, query: Query) -> Component:
         forms.labelled("Model", model),
         forms.labelled("Source", dbc.Select(kinds, chosen, id="feed-kind", size="sm")),
         *sources,
-        html.Div(password, className="only-for SqlSource OpcUaSource"),
+        html.Div(password, id="feed-login"),
         html.Details([html.Summary("Timing"), *forms.struct_fields(settings.timing)]),
         id="feed-form",
-        **{"data-kind": chosen},
     )
     actions = [
         *_upkeep(settings, monitor_id),
@@ -86,9 +86,12 @@ def layout(site: Site, query: Query) -> Component:
 def register(app: Dash, site: Site) -> None:
     runner = site.runner
 
-    @app.callback(Output("feed-form", "data-kind"), Input("feed-kind", "value"))
-    def show_fields(kind: str) -> str:
-        return kind
+    @app.callback(
+        [Output(f"feed-{part}", "hidden") for part in (*_KINDS, "login")],
+        Input("feed-kind", "value"),
+    )
+    def show_fields(kind: str) -> list[bool]:
+        return [*(name != kind for name in _KINDS), "url" not in _KINDS[kind].__struct_fields__]
 
     @app.callback(
         Output("trial", "children"),

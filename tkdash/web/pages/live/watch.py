@@ -18,12 +18,13 @@ from tkdash.web.components.status import Status, status_at, status_line
 from tkdash.web.components.ticker import heartbeat, pausing, ticker
 from tkdash.web.figures import control_charts
 from tkdash.web.figures.axis import BUCKETS, bucket_size, zoomed_range
+from tkdash.web.live_subject import live_run
 from tkdash.web.navigation import Query, refresh, remember, url
 from tkdash.web.pages.live.state import interruption, ongoing
 from tkdash.web.panels import panels
 from tkdash.web.run import Run
 from tkdash.web.site import Site
-from tkdash.web.subject import live_run, span_of, span_text
+from tkdash.web.subject import span_of, span_text
 
 _WINDOWS = (300, 3000, 30_000)
 
