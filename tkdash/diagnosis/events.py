@@ -60,6 +60,10 @@ class Event(Struct, frozen=True):
     ongoing: bool = False
 
     @property
+    def peak_text(self) -> str:
+        return np.format_float_positional(self.peak, 3, fractional=False, trim="-")
+
+    @property
     def headline(self) -> str:
         first, last = self.period
         rows = "" if "-" in first[1:] else "row "

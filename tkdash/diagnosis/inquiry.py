@@ -9,6 +9,7 @@ from tkdash.diagnosis.ranking import Ranked, rank_tags
 from tkdash.diagnosis.record import Record
 
 _FIRST_MOVERS = 3
+_STRONG_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,11 @@ class Inquiry:
     def telling_tags(self) -> list[str]:
         """Every tag, with those to look at first."""
         lost = self.entry.event.leaders * (self.entry.event.verdict == "no_data")
-        ranked = (each.tag for each in self.ranking)
-        return list(dict.fromkeys([*lost, *ranked, *self.record.model.tags]))
+        ranked = [each.tag for each in self.ranking]
+        # Among small shares the order is noise, and a tag that has moved tells more.
+        strong = ranked[: max(sum(abs(each.share) >= _STRONG_SHARE for each in self.ranking), 1)]
+        moved = [tag for tag in ranked if tag in self.course.onsets]
+        return list(dict.fromkeys([*lost, *strong, *moved, *ranked, *self.record.model.tags]))
 
     @property
     def findings(self) -> list[str]:

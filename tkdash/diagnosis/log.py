@@ -141,7 +141,7 @@ def log_table(entries: Sequence[Entry]) -> pd.DataFrame:
         (
             *event.period,
             event.length,
-            float(np.format_float_positional(event.peak, 3, fractional=False)),
+            float(event.peak_text),
             VERDICTS[event.verdict] if each.found else "No event",
             event.mode,
             ", ".join(event.leaders),

@@ -11,8 +11,8 @@ from tkdash.diagnosis.log import Entry, log_table
 from tkdash.web.components.basics import link_button
 from tkdash.web.subject import Subject, event_span
 
-_WIDTHS = {"Start": 150, "Length": 92, "Peak": 90, "Verdict": 140, "Mode": 110, "State": 125}
-_STRETCHED = {"Leading tags": 2.4, "Instrument": 1.7, "Name": 1.3, "Like": 1.3}
+_WIDTHS = {"Start": 172, "Length": 92, "Peak": 90, "Verdict": 140, "Mode": 110, "State": 125}
+_STRETCHED = {"Leading tags": 2.4, "Instrument": 1.9, "Name": 1.3, "Like": 1.3}
 _ORDER = [*list(_WIDTHS)[:5], "Leading tags", "Instrument", "State", "Name", "Like"]
 
 
@@ -23,10 +23,7 @@ def event_list(subject: Subject, grid_id: str, rows: list[dict[str, Any]] | None
 
     columns = {name: column(name) for name in _ORDER}
     columns["Length"] |= {"comparator": {"function": "byElapsed"}, "filter": False}
-    columns["Peak"] |= {
-        "filter": "agNumberColumnFilter",
-        "valueFormatter": {"function": "d3.format('.3~g')(params.value)"},
-    }
+    columns["Peak"] |= {"filter": "agNumberColumnFilter"}
     columns["Mode"] |= {"hide": subject.model.details.recipe.modes is None}
     link = {"field": "address", "headerName": "", "cellRenderer": "Investigate", "width": 110}
     grid = dag.AgGrid(

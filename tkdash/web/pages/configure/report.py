@@ -16,7 +16,7 @@ from tkdash.web.site import Site
 _MOST_LISTED = 30
 
 
-def report_card(report: ReportCard, units: dict[str, str]) -> Component:
+def report_card(report: ReportCard) -> Component:
     figures = []
     if report.false_alarms is not None and report.events is not None:
         figures = [("False alarms", f"{report.false_alarms:.1%}")]
@@ -33,11 +33,10 @@ def report_card(report: ReportCard, units: dict[str, str]) -> Component:
             className="readout",
         ),
         html.Ul([html.Li(line) for line in report.advice], className="findings"),
-        *_shifts(report, units),
     )
 
 
-def _shifts(report: ReportCard, units: dict[str, str]) -> list[Component]:
+def shifts(report: ReportCard, units: dict[str, str]) -> list[Component]:
     def row(tag: str, shift: tuple[float, float] | None) -> Component:
         cells = ["not seen", ""]
         if shift:

@@ -32,10 +32,10 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
     report_card, units = item.details.card, item.details.units
     headline = report_card.headline if report_card else "Imported without its training data"
     tiles = [
-        report.report_card(report_card, units) if report_card else None,
+        report.report_card(report_card) if report_card else None,
         *_predictions(model, units),
         _variance(model),
-        _left_out(model),
+        _tags(model, report.shifts(report_card, units) if report_card else []),
         report.suspect_stretches(model, item.id),
     ]
     return html.Div([
@@ -84,11 +84,12 @@ def _variance(model: Model) -> Component:
     return card("Variance in each subspace", dbc.Tabs(tabs, active_tab="0"))
 
 
-def _left_out(model: Model) -> Component:
+def _tags(model: Model, shifts: list[Component]) -> Component:
     rows = [html.Tr([html.Th(tag), html.Td(reason)]) for tag, reason in model.left_out.items()]
     table = html.Div(html.Table(html.Tbody(rows)), className="left-out", tabIndex=0)
     return card(
         f"Tags left out: {len(rows) or 'none'}",
         table if rows else html.P("Every chosen tag is in the model.", className="muted"),
         *(html.Small(note) for note in model.notes),
+        *shifts,
     )

@@ -42,7 +42,7 @@ def layout(site: Site, query: Query) -> Component:
         *_whole_event(subject, inquiry),
         download_link("Report", url("download/report", **query)),
     ]
-    facts = [f"{event.length}, peak {event.peak:.3g}.", event.mode and f"Mode “{event.mode}”."]
+    facts = [f"{event.length}, peak {event.peak_text}.", event.mode and f"Mode “{event.mode}”."]
     tags = _trended(inquiry, query)
     names = ["health", *run.model.method.statistics]
     options: Any = [{"label": statistic_title(name), "value": name} for name in names]

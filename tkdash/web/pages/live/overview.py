@@ -19,14 +19,15 @@ from tkdash.web.site import Site
 _ROW_HEIGHT = 38
 _COLUMNS: list[dict[str, Any]] = [
     {"field": "name", "headerName": "Monitor", "cellRenderer": "Named", "flex": 2, "filter": True},
-    {"field": "state", "width": 150, "cellClass": "state"},
+    {"field": "state", "width": 165, "cellClass": "state"},
     {"field": "detail", "headerName": "", "flex": 3, "tooltipField": "detail", "sortable": False},
     {"field": "mode", "width": 130},
     {"field": "health", "cellRenderer": "Picture", "width": 220, "sortable": False},
     {"field": "open", "headerName": "Open events", "width": 120, "type": "rightAligned"},
     {"field": "age", "headerName": "Last reading", "width": 120, "sortable": False},
 ]
-_TONES = ("process", "quality", "unknown", "stale")
+_TONES = ("quality", "unknown", "process", "stale")
+"""Those that need a look, the gravest first."""
 
 
 def layout(site: Site, query: Query) -> Component:
@@ -76,7 +77,12 @@ def register(app: Dash, site: Site) -> None:
 
 
 def _headline(rows: list[dict[str, Any]]) -> str:
-    troubled = [f"{row['name']}: {row['state'].lower()}" for row in rows if row["tone"] in _TONES]
+    troubled = [
+        f"{row['name']}: {row['state'].lower()}"
+        for tone in _TONES
+        for row in rows
+        if row["tone"] == tone
+    ]
     if troubled:
         return troubled[0] + f", and {len(troubled) - 1} more need a look" * bool(troubled[1:])
     running = sum(row["tone"] == "normal" for row in rows)
