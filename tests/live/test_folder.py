@@ -15,13 +15,14 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "separator", "decimal"), [("utf-8", ",", "."), ("utf-16", ";", ",")]
+    ("encoding", "separator", "decimal", "end"),
+    [("utf-8", ",", ".", "\r\n"), ("utf-16", ";", ",", "\r\n"), ("utf-8", ",", ".", "\r")],
 )
 def test_a_growing_file_is_read_by_whole_lines(
-    plant, runner, folder, reaches, encoding, separator, decimal
+    plant, runner, folder, reaches, encoding, separator, decimal, end
 ):
-    text = "Mill export\r\n" + plant.local.to_csv(
-        sep=separator, decimal=decimal, lineterminator="\r\n"
+    text = f"Mill export{end}" + plant.local.to_csv(
+        sep=separator, decimal=decimal, lineterminator=end
     )
     lines, path = text.splitlines(keepends=True), folder / "mill.csv"
     worker = runner.worker(runner.save("", plant.settings(FolderSource(str(path)))))

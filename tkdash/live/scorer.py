@@ -28,7 +28,6 @@ class Scorer:
         self._tracker, self._trimmed = Tracker(history, self.record), NEVER
         self._stream, recent = self._warmed_up(-NEVER)
         self.assembler = Assembler(len(setup.model.tags), setup.lengths, recent)
-        self.late_rows = 0
 
     def take(self, readings: Readings, now: int, *, more: bool) -> tuple[Times, Columns] | None:
         """Store what the readings complete, and give any new rows."""
@@ -85,7 +84,6 @@ class Scorer:
         times, values = assembler.rows(self.assembler.last_row)
         if times.size:
             self._score(stream, times, values)
-            self.late_rows += len(times)
             self._add_events(int(times[0]), int(times[-1]))
 
     def _add_events(self, first: int, last: int) -> None:

@@ -25,6 +25,8 @@ def new_lines(path: Path, last: Bookmark, *, finished: bool) -> tuple[bytes, Boo
         file.seek(max(last.offset, len(head)) if is_same else len(head))
         text = head + file.read()
         end = file.tell()
+    if b"\n" not in text:
+        text = text.replace(b"\r", b"\n")  # as some serial loggers end their lines
     whole = text[: text.rfind(b"\n") + 1]
     bookmark, text = Bookmark(head, end - len(text) + len(whole)), text if finished else whole
     has_rows = text.partition(b"\n")[2].strip(b"\0")

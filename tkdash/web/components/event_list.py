@@ -11,8 +11,8 @@ from tkdash.diagnosis.log import Entry, log_table
 from tkdash.web.components.basics import link_button
 from tkdash.web.subject import Subject, event_span
 
-_WIDTHS = {"Start": 172, "Length": 92, "Peak": 90, "Verdict": 140, "Mode": 110, "State": 125}
-_STRETCHED = {"Leading tags": 2.4, "Instrument": 1.9, "Name": 1.3, "Like": 1.3}
+_WIDTHS = {"Start": 172, "Length": 84, "Peak": 90, "Verdict": 140, "Mode": 110, "State": 125}
+_STRETCHED = {"Leading tags": 2.2, "Instrument": 1.85, "Name": 1.45, "Like": 1.3}
 _ORDER = [*list(_WIDTHS)[:5], "Leading tags", "Instrument", "State", "Name", "Like"]
 
 
