@@ -83,7 +83,7 @@ def against_peers() -> None:
     ]
     model, linear = fit(small), bibmon.PCA()
     scoring = seconds(lambda: model.score(frame), 5)
-    for name, peer, repeats in (("KernelPCA", exact, 1), ("Nystroem + PCA", landmarks, 5)):
+    for name, peer, repeats in (("KernelPCA", exact, 3), ("Nystroem + PCA", landmarks, 5)):
         theirs = fastest_transform(peer, frame, repeats)
         results.append(compare("score 200,000 rows", name, scoring, theirs))
 

@@ -30,8 +30,13 @@ def stretches(marked: Mask) -> Codes:
 
 
 def row_dot(left: Array, right: Array) -> Array:
-    products: Array = np.vecdot(left, right)
+    products: Array = np.einsum("...j,...j", left, right)
     return products
+
+
+def product(rows: Array, matrix: Array) -> Array:
+    """Column by column in memory, which makes later work across each short row much faster."""
+    return (matrix.T @ rows.T).T
 
 
 def known_values(values: Array) -> Array:

@@ -29,7 +29,7 @@ class StuckWatch:
         self._repeats = np.zeros(len(limits), dtype=np.intp)
 
     def stuck(self, readings: Array) -> Mask:
-        stuck = np.zeros(readings.shape, dtype=bool)
+        stuck = np.zeros_like(readings, dtype=bool)
         if not len(readings):
             return stuck
         stuck[0], stuck[1:] = readings[0] == self._last, readings[1:] == readings[:-1]

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from tkdash.analytics.arrays import CHUNK_ROWS, Array, Codes, Mask, chunks, row_dot
+from tkdash.analytics.arrays import CHUNK_ROWS, Array, Codes, Mask, chunks, product, row_dot
 from tkdash.analytics.dynamics import Dynamics, pair_with_previous
 from tkdash.analytics.envelope import Envelope
 from tkdash.analytics.health import HealthIndex
@@ -156,19 +156,19 @@ class Detector(Struct, frozen=True, dict=True):
         return known, rows
 
     def examine(self, pairs: Array) -> Evidence:
-        rows = pairs[:, : len(self.precision)].copy()
+        rows = pairs[:, : len(self.precision)].copy("F")
         missing = np.isnan(rows)
         fill_missing(rows, missing, self.precision)
         (matrix, places), diagonal = self._projections, self.kernel.diagonal(rows)
-        products = self.kernel.values(rows) @ matrix
-        _, statistics, predicted = self.projection.finish(products.take(places[0], 1), diagonal)
+        products = product(self.kernel.values(rows), matrix)
+        _, statistics, predicted = self.projection.finish(products[:, places[0]], diagonal)
         static = (statistics, predicted, missing.sum(axis=1), row_dot(rows, rows))
         if self.calibration is None:
             return Evidence(*static, *np.empty((3, 0)))
 
         guards = statistics.copy()
         if self.calibration.relations is not None:
-            related = self.calibration.relations.finish(products.take(places[1], 1), diagonal)
+            related = self.calibration.relations.finish(products[:, places[1]], diagonal)
             guards = np.hstack([guards, related.statistics[:, -1:]])
         # An estimate obeys only the linear relations, and would mislead the guards as drift does.
         guards[missing.any(axis=1) | self.calibration.envelope.has_drifted_out(rows)] = np.nan

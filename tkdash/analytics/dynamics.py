@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.ndimage import maximum_filter1d, median_filter
 
-from tkdash.analytics.arrays import Array, Codes, Mask, chunks, row_dot
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks, product, row_dot
 from tkdash.analytics.history import History
 from tkdash.analytics.moments import Moments, sum_in_blocks
 from tkdash.analytics.parallel import each
@@ -27,15 +27,16 @@ class Dynamics(Struct, frozen=True):
         """Whitened prediction errors. NaN stands for a reading that is not known."""
         centred = pairs - self.mean
         fill_missing(centred, np.isnan(centred), self.precision)
-        return centred @ self.whitener
+        return product(centred, self.whitener)
 
 
 def pair_with_previous(rows: Array, restart: Mask, before: Array) -> Array:
     """[row | previous row], where `before` precedes the first row, and NaN a restart."""
-    pairs = np.empty((len(rows), 2, rows.shape[1]))
-    pairs[:, 0], pairs[:1, 1], pairs[1:, 1] = rows, before, rows[:-1]
-    pairs[restart, 1] = np.nan
-    return pairs.reshape(len(rows), 2 * rows.shape[1])
+    count, tags = rows.shape
+    pairs = np.empty((count, 2 * tags), order="F")
+    pairs[:, :tags], pairs[:1, tags:], pairs[1:, tags:] = rows, before, rows[:-1]
+    pairs[restart, tags:] = np.nan
+    return pairs
 
 
 def fit_dynamics(history: History, drifting: Mask, checked: Codes) -> tuple[Dynamics, Array, Mask]:

@@ -25,11 +25,13 @@ class Envelope(Struct, frozen=True):
 
     def excursions(self, pairs: Array) -> Array:
         """How far each tag lies beyond its range in both rows of a pair; 1 is an alarm."""
-        both = np.abs(pairs.reshape(len(pairs), 2, -1) - self.middle)
-        distance = np.minimum(both[:, 0], both[:, 1])
-        room = np.where(self.drifting, _DRIFT_ROOM, self.half_range)
-        beyond: Array = np.fmax(distance - self.half_range, 0) / room
-        return beyond
+        tags = len(self.middle)
+        both = pairs - np.concatenate([self.middle, self.middle])
+        np.abs(both, out=both)
+        beyond: Array = np.minimum(both[:, :tags], both[:, tags:])
+        beyond -= self.half_range
+        beyond /= np.where(self.drifting, _DRIFT_ROOM, self.half_range)
+        return np.fmax(beyond, 0, out=beyond)
 
 
 def fit_envelope(rows: Array, drifting: Mask) -> Envelope:

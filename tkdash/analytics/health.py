@@ -46,11 +46,10 @@ class Smoother(Struct, frozen=True):
         energy = row_dot(errors, errors)
         capped = np.minimum(energy, self.energy_cap)
         bounded = np.fmin(np.fmax(guards, self.usual_guards), self.guard_caps)
-        inputs = np.column_stack([
-            _capped(errors, energy, self.energy_cap),
-            capped - self.usual_energy,
-            np.log(bounded / self.usual_guards),
-        ])  # fmt: skip
+        inputs = np.empty((len(errors), tags + 1 + guards.shape[1]), order="F")
+        inputs[:, :tags] = _capped(errors, energy, self.energy_cap)
+        inputs[:, tags] = capped - self.usual_energy
+        inputs[:, tags + 1 :] = np.log(bounded / self.usual_guards)
         means = running_mean(inputs, self.smoothing, restart, memory)
         drift = means[:, :tags] @ self.wander
         shift = row_dot(means[:, :tags], means[:, :tags]) - row_dot(drift, drift)

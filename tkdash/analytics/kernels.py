@@ -44,7 +44,7 @@ class Gaussian(Struct, frozen=True, tag=True, dict=True):
 
     def values(self, rows: Array) -> Array:
         # -|x - l|² = 2 x·l - |x|² - |l|², as one product.
-        left = np.ones((len(rows), rows.shape[1] + 2))
+        left = np.ones((len(rows), rows.shape[1] + 2), order="F")
         left[:, :-2], left[:, -2] = rows, row_dot(rows, rows)
         exponent: Array = left @ self._right
         return np.exp(exponent, out=exponent)

@@ -7,7 +7,6 @@ the centred features. Score vectors have unit length over the training rows.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 
 from tkdash.analytics.arrays import Array
 
@@ -32,12 +31,11 @@ class Subspaces:
 
 def leading_eigenpairs(scatter: Array, count: int, floor: float) -> tuple[Array, Array]:
     """Up to `count` eigenvalues above `floor`, largest first, with vectors of fixed sign."""
-    size = len(scatter)
-    count = min(count, size)
     if count == 0:
-        return np.empty(0), np.empty((size, 0))
-    values, vectors = eigh(scatter, subset_by_index=(size - count, size - 1), check_finite=False)
-    kept = np.flatnonzero(values > floor)[::-1]
+        return np.empty(0), np.empty((len(scatter), 0))
+    # SciPy could find the leading ones alone, but holds the interpreter, and so one core only.
+    values, vectors = np.linalg.eigh(scatter)
+    kept = np.flatnonzero(values > floor)[::-1][:count]
     values, vectors = values[kept], vectors[:, kept]
     largest = np.abs(vectors).argmax(axis=0)
     return values, vectors * np.sign(vectors[largest, np.arange(len(kept))])
