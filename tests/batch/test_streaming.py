@@ -59,3 +59,14 @@ def test_commands_give_the_same_in_pieces(frame, model, name, tmp_path, monkeypa
     pd.testing.assert_frame_equal(streamed, whole, rtol=1e-5)
     assert judged_in_pieces == judged
     assert "1 of 1" in judged
+
+
+def test_pieces_report_what_the_whole_does(frame, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 30_000)
+    frame.iloc[500:700, 1] = 0.5
+    (path := tmp_path / "a.csv").write_text(f"Unit 3\n\n{frame.to_csv()}End of report: 1500 rows")
+    list(pieces.read_in_pieces(path, Choices(), report := Report()))
+    whole = tkdash.read(path).report
+    assert report.dropped == whole.dropped
+    assert "first on line 1504" in str(report)
+    assert report.suspected.keys() == whole.suspected.keys() == {"x2"}

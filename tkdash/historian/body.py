@@ -25,10 +25,7 @@ class Body:
     times: list[TimeColumn]
     others: list[int]
     """The positions of the columns that do not tell the time."""
-
-    @property
-    def first_line(self) -> int:
-        return self.header.first_data_row + 1
+    first_line: int
 
     def stamped_rows(self, time: TimeColumn, positions: list[int], report: Report) -> np.ndarray:
         """The rows that have a time stamp. Those with content and no stamp are reported."""
@@ -52,16 +49,18 @@ class Body:
 
 def read_body(sheet: Sheet, choices: Choices, report: Report) -> Body:
     header = find_header(sheet, choices.header_line)
-    report.drop("Title lines above the table", header.titles)
+    first_line = header.first_data_row + sheet.skipped + 1
+    report.drop("Title lines above the table", 0 if sheet.skipped else header.titles)
     report.settled |= sheet.settled | {"header_line": str(header.names_line)}
     columns = _without_footer([column[header.first_data_row :] for column in sheet.columns], report)
     if not sheet.tab:
-        _refuse_overhang(header, columns)
+        _refuse_overhang(header, columns, first_line)
 
     times, used = find_times(header, columns, choices, report)
     if times:
-        _refuse_second_table(header, columns, times[0])
-    return Body(header, columns, times, [at for at in range(len(columns)) if at not in used])
+        _refuse_second_table(header, columns, times[0], first_line)
+    others = [at for at in range(len(columns)) if at not in used]
+    return Body(header, columns, times, others, first_line)
 
 
 def _without_footer(columns: list[Cells], report: Report) -> list[Cells]:
@@ -79,18 +78,20 @@ def _without_footer(columns: list[Cells], report: Report) -> list[Cells]:
     return [column[: len(column) - len(footer)] for column in columns]
 
 
-def _refuse_overhang(header: Header, columns: list[Cells]) -> None:
+def _refuse_overhang(header: Header, columns: list[Cells], first_line: int) -> None:
     """Cells right of the last name mean that a row's values may stand under the wrong tags."""
     named = max((at for at, name in enumerate(header.names) if name), default=len(columns))
     for column in columns[named + 1 :]:
         if (extra := filled(column)).any():
             raise InputError(
-                f"Line {header.first_data_row + extra.argmax() + 1} has more cells than the "
+                f"Line {first_line + extra.argmax()} has more cells than the "
                 "header has names. Mend that line, or name the column."
             )
 
 
-def _refuse_second_table(header: Header, columns: list[Cells], time: TimeColumn) -> None:
+def _refuse_second_table(
+    header: Header, columns: list[Cells], time: TimeColumn, first_line: int
+) -> None:
     """A header may come again, as on each page of a print, if the same table carries on."""
     unread, stamps = np.flatnonzero(time.stamps.isna()), time.stamps
     if not (name := header.names[time.position]) or not unread.size:
@@ -106,6 +107,6 @@ def _refuse_second_table(header: Header, columns: list[Cells], time: TimeColumn)
         )
         if again != header.names or restarts:
             raise InputError(
-                f"Line {header.first_data_row + row + 1} starts a second table. "
+                f"Line {first_line + row} starts a second table. "
                 "Save each table as its own file or sheet, and read them together."
             )

@@ -1,6 +1,7 @@
 """Reading an export that may be larger than memory, a piece at a time."""
 
 import codecs
+import dataclasses
 import io
 import tempfile
 from collections.abc import Iterator
@@ -40,9 +41,12 @@ def read_in_pieces(path: Path, choices: Choices, report: Report) -> Iterator[pd.
     """Together, the table that `read` gives. A later piece may lack a tag that has no reading."""
     held: pd.DataFrame | None = None
     pieces = _parquet_pieces if path.suffix.lower() == ".parquet" else _text_pieces
-    for sheets in pieces(path, choices):
-        data = assemble(sheets, choices, silent)
+    for sheet in pieces(path, choices):
+        data = assemble([sheet], choices, silent)
         report.absorb(data.report)
+        report.outage_rows += data.report.outage_rows
+        for tag, why in data.report.suspected.items():
+            report.suspected.setdefault(tag, f"in one part of the file: {why}")
         frame, settled = data.frame, data.report.settled
         known = {name: settled[name] for name in _CARRIED if name in settled}
         choices = replace(choices, **known, header_line=int(settled["header_line"]))
@@ -67,37 +71,39 @@ def _joined(
     return earlier, later
 
 
-def open_lines(name: str, text: bytes, choices: Choices) -> list[Sheet]:
+def open_lines(name: str, text: bytes, choices: Choices) -> Sheet:
     """Some lines of a text export, header included, cut after the byte of a line feed."""
     # In UTF-16, that is only the first half of the line end.
     text += b"\0" * (text.startswith(codecs.BOM_UTF16_LE) and len(text) % 2)
     return _through_a_file(name, text, choices)
 
 
-def _through_a_file(name: str, content: bytes, choices: Choices) -> list[Sheet]:
+def _through_a_file(name: str, content: bytes, choices: Choices) -> Sheet:
     """So that a piece goes through the one reader."""
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "piece")).write_bytes(content)
-        return open_sheets([Source(name, path)], choices, silent)
+        return open_sheets([Source(name, path)], choices, silent)[0]
 
 
-def _parquet_pieces(path: Path, choices: Choices) -> Iterator[list[Sheet]]:
+def _parquet_pieces(path: Path, choices: Choices) -> Iterator[Sheet]:
     with pq.ParquetFile(path, pre_buffer=False) as file:
         rows = 1 + PIECE_BYTES // (_PARQUET_CELL_BYTES * file.metadata.num_columns)
-        for batch in file.iter_batches(rows):
+        for number, batch in enumerate(file.iter_batches(rows)):
             piece = io.BytesIO()
             pq.write_table(pa.table(batch), piece, use_dictionary=False)
-            yield _through_a_file(path.name, piece.getvalue(), choices)
+            sheet = _through_a_file(path.name, piece.getvalue(), choices)
+            yield dataclasses.replace(sheet, skipped=number * rows)
 
 
-def _text_pieces(path: Path, choices: Choices) -> Iterator[list[Sheet]]:
-    header = b""
+def _text_pieces(path: Path, choices: Choices) -> Iterator[Sheet]:
+    header, header_lines, skipped = b"", 0, 0
     for lines in _whole_lines(path):
-        sheets = open_lines(path.name, header + lines, choices)
-        if not header:
-            count = find_header(sheets[0], choices.header_line).first_data_row
-            header = b"".join(islice(io.BytesIO(lines), count))
-        yield sheets
+        sheet = open_lines(path.name, header + lines, choices)
+        yield dataclasses.replace(sheet, skipped=skipped)
+        if not skipped:
+            header_lines = find_header(sheet, choices.header_line).first_data_row
+            header = b"".join(islice(io.BytesIO(lines), header_lines))
+        skipped += sheet.height - header_lines
 
 
 def _whole_lines(path: Path) -> Iterator[bytes]:

@@ -33,6 +33,8 @@ class Sheet:
     """Its name within a workbook."""
     raw_lines: list[str] = field(default_factory=list)
     settled: dict[str, str] = field(default_factory=dict)
+    skipped: int = 0
+    """For a piece of a file, the lines between the header and its own."""
 
     @property
     def height(self) -> int:

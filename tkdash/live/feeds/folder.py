@@ -105,7 +105,7 @@ class FolderFeed:
                 check_bytes(size)
                 if is_text:
                     text, bookmark = new_lines(path, bookmark, finished=state[2])
-                    sheets = open_lines(path.name, text, self._choices) if text else []
+                    sheets = [open_lines(path.name, text, self._choices)] if text else []
                 else:
                     sources = [Source(each.name, each) for each in (path, *dbase.partners(path))]
                     sheets = open_sheets(sources, self._choices, silent)
