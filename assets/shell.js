@@ -21,7 +21,11 @@
   (window.dash_clientside ??= {}).shell = {
     go(destination) {
       if (!destination) return;
-      if (destination.quietly) return history.replaceState({}, "", destination.url);
+      if (destination.quietly) {
+        // A late answer to a page that has been left must not take over the new page's address.
+        const isHere = new URL(destination.url, location).pathname === location.pathname;
+        return isHere ? history.replaceState({}, "", destination.url) : undefined;
+      }
       history[destination.replace ? "replaceState" : "pushState"]({}, "", destination.url);
       dispatchEvent(new PopStateEvent("popstate"));
       dash_clientside.set_props("problem", { is_open: false });

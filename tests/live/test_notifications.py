@@ -1,6 +1,7 @@
 import email
 import email.policy
 
+import pandas as pd
 import pytest
 from aiosmtpd.controller import Controller
 
@@ -83,3 +84,17 @@ def test_names_stay_text(receiver, mailbox):
         send([notice(1, "<!channel>\r\nBcc: other@example.com")])
     assert "<" not in receiver.posts[0]["text"]
     assert mailbox[0]["Bcc"] is None
+
+
+def test_a_stale_feed_says_since_when_and_when_it_is_back(plant, runner, receiver, until, tmp_path):
+    runner.notifier.configure(Channels(receiver.url, pause=0))
+    plant.local[:100].to_csv(path := tmp_path / "mill.csv")
+    key = runner.save("", plant.settings(FolderSource(str(path)), stale_after="3s"))
+    assert (
+        f"since {plant.local.index[99]:%Y-%m-%d %H:%M}" in until(lambda: receiver.posts)[0]["text"]
+    )
+
+    present = pd.Timestamp.now(runner.worker(key).setup.settings.timing.timezone).tz_localize(None)
+    index = pd.date_range(present.floor("s"), periods=20, freq="s", name=plant.local.index.name)
+    plant.local[100:120].set_axis(index).to_csv(path, mode="a", header=False)
+    assert until(lambda: receiver.posts[1:])[0]["notices"][0]["kind"] == "back"

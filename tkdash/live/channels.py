@@ -15,13 +15,15 @@ from msgspec import Struct
 from tkdash.errors import InputError
 from tkdash.live.settings import about
 
+NoticeKind = Literal["event", "stale", "back", "test"]
+
 _TIMEOUT = 10
 
 
 class Notice(Struct, frozen=True):
     id: str
     """The same for the same matter, so that a receiver can drop a repeat."""
-    kind: Literal["event", "stale", "test"]
+    kind: NoticeKind
     monitor: str
     text: str
     link: str = ""

@@ -8,16 +8,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from tkdash.diagnosis.events import Event
 from tkdash.errors import InputError
-from tkdash.live.channels import Notice
 from tkdash.live.history import History
+from tkdash.live.news import News
 from tkdash.live.notifications import Notifier
-from tkdash.live.readings import NEVER, now
 from tkdash.live.settings import MonitorSettings, Source
 from tkdash.live.setup import set_up
 from tkdash.live.worker import Worker
-from tkdash.times import rough_duration
 from tkdash.workspace.records import Records
 from tkdash.workspace.store import Workspace
 
@@ -27,16 +24,15 @@ _log = logging.getLogger(__name__)
 class Runner:
     def __init__(self, workspace: Workspace, address: str = "") -> None:
         """`address` is where people reach the dashboard, for links in notifications."""
-        self._workspace, self._address = workspace, address
+        self._workspace = workspace
         self.saved = Records(workspace.database, "monitor", MonitorSettings)
         self._passwords = Records(workspace.database, "feed password", str)
-        self._created = Records(workspace.database, "monitor created", int)
         self.notifier = Notifier(workspace.database)
+        self._news = News(workspace.database, self.notifier, address)
         self.workers: dict[str, Worker] = {}
         self.broken: dict[str, str] = {}
         """Why each monitor that has no worker could not be started."""
         self._changing, self._stopping = threading.RLock(), threading.Event()
-        self._reported: dict[str, int] = {}
 
     def start(self) -> None:
         for monitor_id in self.saved.all():
@@ -66,7 +62,7 @@ class Runner:
         set_up(self._workspace, settings)
         with self._changing:
             if not monitor_id:
-                self._created.put(monitor_id := uuid.uuid4().hex[:12], now())
+                self._news.begin(monitor_id := uuid.uuid4().hex[:12])
             # In this order, no crash leaves a password beside the address of another server.
             if password != self.password_for(monitor_id, settings.source) or not password:
                 self._passwords.delete(monitor_id)
@@ -87,8 +83,9 @@ class Runner:
             if self.saved.get(monitor_id) is None:
                 return
             self._halt(monitor_id)
-            for records in (self.saved, self._passwords, self._created):
+            for records in (self.saved, self._passwords):
                 records.delete(monitor_id)
+            self._news.forget(monitor_id)
             self.broken.pop(monitor_id, None)
             for path in (self._workspace.folder / "live").glob(f"{monitor_id}.sqlite*"):
                 path.unlink()
@@ -108,7 +105,7 @@ class Runner:
             try:
                 setup, password = set_up(self._workspace, settings), self._passwords.get(monitor_id)
                 history = History(self._workspace.folder / "live" / f"{monitor_id}.sqlite")
-                announce = partial(self._announce, monitor_id, settings.name)
+                announce = partial(self._news.announce, monitor_id, settings.name)
                 self.workers[monitor_id] = Worker(setup, password or "", history, announce)
                 self.broken.pop(monitor_id, None)
             except InputError as error:
@@ -121,38 +118,12 @@ class Runner:
             worker.stop()
             worker.history.close()
 
-    def _announce(self, monitor_id: str, name: str, event: Event) -> None:
-        _log.info("%s: %s", name, event.headline)
-        # What a first reading of the source's past turns up is no news.
-        if event.ongoing or 1000 * event.span[1] >= (self._created.get(monitor_id) or 0):
-            key = f"{monitor_id} {event.kind} {event.span[0]}"
-            self.notifier.queue(Notice(key, "event", name, event.headline, self._link(monitor_id)))
-
     def _watch(self) -> None:
         """From outside the workers, as one that hangs on its source cannot speak for itself."""
         for monitor_id in list(self.broken):
             self._restart(monitor_id)
         for monitor_id, worker in list(self.workers.items()):
-            settings, pulse = worker.setup.settings, worker.pulse
-            had_time = now() - worker.started > worker.setup.lengths.stale_after
-            is_news = self._reported.get(monitor_id) != pulse.last_row
-            is_silent = now() - pulse.heard > worker.setup.lengths.stale_after
-            if had_time and is_silent and is_news and not settings.paused:
-                since = (
-                    ""
-                    if pulse.last_row == NEVER
-                    else f" for {rough_duration(worker.silence / 1e3)}"
-                )
-                text = f"Stale: no readings{since}. {pulse.problem or pulse.warning}".strip()
-                _log.warning("%s: %s", settings.name, text)
-                key = f"{monitor_id} stale {pulse.last_row}"
-                self.notifier.queue(
-                    Notice(key, "stale", settings.name, text, self._link(monitor_id))
-                )
-                self._reported[monitor_id] = pulse.last_row
-
-    def _link(self, monitor_id: str) -> str:
-        return self._address and f"{self._address.rstrip('/')}/watch?live={monitor_id}"
+            self._news.look_at(monitor_id, worker)
 
     def _every_second(self, task: Callable[[], None]) -> None:
         while not self._stopping.wait(1):

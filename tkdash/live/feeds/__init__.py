@@ -13,6 +13,11 @@ from tkdash.workspace.store import Workspace
 
 __all__ = ["Feed", "explained", "open_feed"]
 
+_PLAINLY: dict[type, str] = {
+    ConnectionRefusedError: "nothing answers at that address",
+    TimeoutError: "the server did not answer in time",
+}
+
 
 def open_feed(source: Source, wanted: Wanted, password: str, workspace: Workspace) -> Feed:
     try:
@@ -30,10 +35,10 @@ def explained(password: str) -> Iterator[None]:
         yield
     except Exception as error:
         cause = getattr(error, "orig", None) or error  # SQLAlchemy adds the whole statement
-        text = " ".join(str(cause).split())[:400] or type(cause).__name__
+        text = " ".join(_PLAINLY.get(type(cause), str(cause)).split()) or type(cause).__name__
         for secret in filter(None, {password, quote(password, safe="")}):
             text = text.replace(secret, "***")
         if not isinstance(error, InputError):
             logging.getLogger(__name__).debug("A feed raised %s", type(error))
-            text = f"The feed failed: {text}"
+            text = f"The feed failed: {text[:400].rstrip('.')}."
         raise InputError(text) from None

@@ -106,15 +106,15 @@ def register(app: Dash, site: Site) -> None:
     def connect(_: int, __: int, kind: str, monitor_id: str, *typed: Any) -> Component:
         values, old = forms.typed(*typed), runner.saved.get(monitor_id)
         settings = _typed_settings(site, values, _KINDS[kind], old)
-        password = values[_FORM, "password"] or runner.password_for(monitor_id, settings.source)
+        stored = runner.password_for(monitor_id, settings.source)
+        password = values[_FORM, "password"] or stored
+        is_same_feed = old and (old.source, old.names) == (settings.source, settings.names)
         if _is_demo(settings.source) and not password:
             password = catalog.PLANT_LOGIN[1]
         starting, shown = ctx.triggered_id == "feed-start", notice("Saved.")
         try:
             # A source that is down must not stand in the way of changing something else.
-            if not (
-                starting and old and (old.source, old.names) == (settings.source, settings.names)
-            ):
+            if not (starting and is_same_feed and password == stored):
                 trial = try_feed(site.workspace, settings, password)
                 settings, shown = trial.settings, trial_result(site, trial)
                 starting &= not trial.unmatched

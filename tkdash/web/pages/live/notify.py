@@ -48,7 +48,7 @@ def layout(site: Site, query: Query) -> Component:
     return html.Div([
         heading(
             title if channels.senders else "Notifications are off",
-            "One is sent when an event starts, and when a feed goes stale.",
+            "One is sent when an event starts, and when a feed goes stale or is back.",
             link_button("All monitors", url("live"), primary=False),
             dbc.Button("Send a test", id="notify-test", color="secondary"),
             dbc.Button("Save", id="notify-save"),

@@ -21,9 +21,8 @@ def trial_result(site: Site, trial: Trial) -> Component:
     setup = set_up(site.workspace, trial.settings)
     step, notices = setup.lengths.step / 1000, [trial.warning]
     if trial.unmatched:
-        notices.append(
-            f"The source has no {listing(trial.unmatched)}. Choose each one's name below."
-        )
+        names = [trial.settings.names.get(tag, tag) for tag in trial.unmatched]
+        notices.append(f"The source has no {listing(names)}. Choose each one's name below.")
     elif not trial.latest:
         notices.append("It connects, but has no recent readings.")
     elif all(value != value for value, _ in trial.latest.values()):
