@@ -72,5 +72,20 @@ def test_report_and_events(model, tmp_path, capsys):
     assert "<h1>Quality at risk since row 20" in report.read_text("utf-8")
     assert main(["report", *given, str(report), "--period", "10", "20"]) == 0
     assert " from row 10 to 20" in report.read_text("utf-8")
+    assert main(["report", *given, str(report)]) == 0
+    alarms = pd.read_csv(tmp_path / "scores.csv")["alarm"].sum()
+    assert f"<h1>Quality at risk in {alarms} of 400 rows from" in report.read_text("utf-8")
     assert main(["report", *given, str(report), "--event", "2"]) == 1
     assert "no event 2: this data has 1" in capsys.readouterr().err
+
+
+def test_one_bad_export_does_not_stop_the_others(model, tmp_path, capsys):
+    model.save(saved := tmp_path / "model.tkm")
+    exports = [str(DATA / f"{name}.csv") for name in ("grinding_fault1", "numerical_fault3")]
+    assert main(["score", str(saved), *exports, "--each", "-o", str(tmp_path / "out")]) == 1
+    (written,) = (tmp_path / "out").iterdir()
+    assert f"{exports[1]}: Saved {written}" in capsys.readouterr().err
+    assert main(["backtest", *exports, "--each", "--models", str(saved)]) == 1
+    said = capsys.readouterr()
+    assert exports[1] in said.out
+    assert f"{exports[0]}: The data has no tag" in said.err

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from tkdash.cli.common import say
+from tkdash.cli.common import say, with_flags
 from tkdash.cli.options import parser
-from tkdash.errors import AmbiguityError, InputError
+from tkdash.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,13 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Only the command that is run gets imported, as Dash alone takes a while.
         module, _, command = options.run.partition(".")
         getattr(import_module(f"{__name__}.{module}"), command)(options)
-    except AmbiguityError as error:
-        flag = f"--{error.option.replace('_', '-')}"
-        ways = " or ".join(f"{flag} {value} ({text})" for value, text in error.choices.items())
-        say(f"tkdash: {error.problem} Add {ways}.")
-        return 1
     except InputError as error:
-        say(f"tkdash: {error}")
+        say(f"tkdash: {with_flags(error)}")
         return 1
     except (KeyboardInterrupt, BrokenPipeError):
         return 130

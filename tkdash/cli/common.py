@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from tkdash.errors import InputError
+from tkdash.errors import AmbiguityError, InputError
 from tkdash.historian.choices import Choices
 from tkdash.historian.reader import read_chosen
 from tkdash.historian.report import Data
@@ -24,6 +24,15 @@ def read_data(options: argparse.Namespace, paths: list[Path]) -> Data:
 def protect(output: Path | None, *inputs: Path) -> None:
     if output is not None and output.resolve() in [path.resolve() for path in inputs]:
         raise InputError(f"{output} is an input, and would be overwritten. Choose another output.")
+
+
+def with_flags(error: InputError) -> str:
+    """Its message, with any choice spelled as on the command line."""
+    if not isinstance(error, AmbiguityError):
+        return str(error)
+    flag = f"--{error.option.replace('_', '-')}"
+    ways = " or ".join(f"{flag} {value} ({text})" for value, text in error.choices.items())
+    return f"{error.problem} Add {ways}."
 
 
 def say(line: str) -> None:

@@ -27,13 +27,14 @@ def report(options: argparse.Namespace) -> None:
         rows = np.flatnonzero(in_periods(data.frame.index, options.period, []))
         if not rows.size:
             raise InputError("No row lies in that period. Check its times.")
-        chosen = Entry(describe(run, "alarm", slice(rows[0], rows[-1] + 1)), [])
+        chosen = Entry(describe(run, "alarm", slice(rows[0], rows[-1] + 1)), [], found=False)
     elif 1 <= options.event <= len(entries):
         chosen = entries[-options.event]
     else:
         raise InputError(f"There is no event {options.event}: this data has {len(entries)}.")
     names = ", ".join(path.name for path in options.exports)
-    page = render(run, Inquiry(run, chosen), entries, names, options.model.name)
+    inquiry = Inquiry(run, chosen)
+    page = render(run, inquiry, entries, names, options.model.name)
     with replacing(options.output) as draft:
         draft.write_text(page, encoding="utf-8")
-    say(f"Saved {options.output}: {chosen.event.headline}")
+    say(f"Saved {options.output}: {inquiry.headline}")

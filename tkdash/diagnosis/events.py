@@ -65,6 +65,10 @@ class Event(Struct, frozen=True):
 
     @property
     def headline(self) -> str:
+        return f"{VERDICTS[self.verdict]} {self.when_and_what}"
+
+    @property
+    def when_and_what(self) -> str:
         first, last = self.period
         rows = "" if "-" in first[1:] else "row "
         if last[:10] == first[:10] and not rows:
@@ -73,9 +77,7 @@ class Event(Struct, frozen=True):
         if self.ongoing or self.span[0] == self.span[1]:
             when = f"{'since' if self.ongoing else 'at'} {rows}{first}"
         lead = {"normal": "", "no_data": ": {}"}.get(self.verdict, ", led by {}")
-        return (
-            f"{VERDICTS[self.verdict]} {when}{lead.format(*self.leaders) if self.leaders else ''}"
-        )
+        return when + (lead.format(*self.leaders) if self.leaders else "")
 
 
 def event_rows(record: Record) -> list[tuple[Kind, slice]]:

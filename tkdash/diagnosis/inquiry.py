@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tkdash.diagnosis.course import Course, course
+from tkdash.diagnosis.events import VERDICTS
 from tkdash.diagnosis.log import Entry
 from tkdash.diagnosis.ranking import Ranked, rank_tags
 from tkdash.diagnosis.record import Record
@@ -29,6 +30,15 @@ class Inquiry:
     @cached_property
     def course(self) -> Course:
         return course(self.record, self.rows)
+
+    @property
+    def headline(self) -> str:
+        """A chosen period may be normal for the most part."""
+        event, alarms = self.entry.event, self.record.column("alarm")[self.rows]
+        if self.entry.found or alarms.all() or event.verdict in ("normal", "no_data"):
+            return event.headline
+        share = f"{alarms.sum():,} of {len(alarms):,} rows"
+        return f"{VERDICTS[event.verdict]} in {share} {event.when_and_what}"
 
     @property
     def telling_tags(self) -> list[str]:

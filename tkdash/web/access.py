@@ -2,7 +2,7 @@
 
 import getpass
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from flask import g
 
@@ -12,7 +12,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 class Visitor(NamedTuple):
     name: str
     is_engineer: bool
-    can_log_out: bool = False
+    known_by: Literal["computer", "login", "proxy"] = "computer"
 
 
 def visitor() -> Visitor:

@@ -36,7 +36,7 @@ class _User(UserMixin):  # type: ignore[misc]
 def logged_in() -> Visitor | None:
     if not current_user.is_authenticated:
         return None
-    return Visitor(current_user.name, current_user.account.role == "engineer", can_log_out=True)
+    return Visitor(current_user.name, current_user.account.role == "engineer", "login")
 
 
 def add_login(server: Flask, workspace: Workspace, *, over_tls: bool) -> None:

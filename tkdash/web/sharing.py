@@ -55,7 +55,7 @@ def control_access(app: Dash, workspace: Workspace, sharing: Sharing) -> None:
         if not name or request.remote_addr != sharing.proxy_address:
             return None
         account = workspace.accounts.get(name)
-        return Visitor(name, account is not None and account.role == "engineer")
+        return Visitor(name, account is not None and account.role == "engineer", "proxy")
 
     def handler() -> Any:
         if request.endpoint != "/_dash-update-component":

@@ -97,8 +97,14 @@ def register(app: Dash, site: Site) -> None:
                 filter(lambda page: page[0] in allowed, _TITLES.items()), 1
             )
         ]
-        if visitor().can_log_out:
-            log_out = html.Button(f"Log out {visitor().name}", className="quiet")
-            links.append(html.Form(log_out, action="/logout", method="POST"))
         # A new key gives the page fresh components, instead of the last page's with new values.
-        return html.Div(page, key=f"{path}{search}{revision}"), links
+        return html.Div(page, key=f"{path}{search}{revision}"), [*links, *_who()]
+
+
+def _who() -> list[Component]:
+    name, is_engineer, known_by = visitor()
+    if known_by == "login":
+        log_out = html.Button(f"Log out {name}", className="quiet")
+        return [html.Form(log_out, action="/logout", method="POST", className="who")]
+    role = "engineer" if is_engineer else "viewer"
+    return [html.Span(f"{name} ({role})", className="who muted")] * (known_by == "proxy")

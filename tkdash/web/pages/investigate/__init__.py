@@ -57,7 +57,7 @@ def layout(site: Site, query: Query) -> Component:
     figure = graph("evidence", evidence(inquiry, run.axis, tags), height="max(560px, 72vh)")
     timeline = html.Div([figure, html.Small(_KEY)], className="panel")
     return html.Div([
-        heading(event.headline, " ".join(filter(None, [*facts, *inquiry.findings])), *actions),
+        heading(inquiry.headline, " ".join(filter(None, [*facts, *inquiry.findings])), *actions),
         html.Div(
             [
                 html.Div([contributions, notes.layout(site, inquiry.entry)]),

@@ -106,6 +106,9 @@ def _false_periods(subject: Subject, run: Run) -> list[slice]:
 
 
 def _refit(subject: Subject, run: Run) -> Component:
+    if not subject.model.details.dataset:
+        why = "This model came without its training data. Fit it here to be able to refit it."
+        return card("Take in false alarms", html.P(why, className="muted"))
     options: Any = [
         {
             "label": f"{' to '.join(run.period(rows))} ({rows.stop - rows.start:,} rows)",

@@ -36,7 +36,7 @@ def layout(site: Site, subject: Subject) -> Component:
 
     versions = site.versions.of(subject.model.details.family)
     listed = html.Ul([row(version) for version in versions], className="library")
-    note = html.Small("To import a version, drop its file on the Upload page.")
+    note = html.Small("An export that is dropped on the Upload page becomes a model of its own.")
     return card(f"Versions of {subject.model.name}", listed, note)
 
 
