@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tkdash.analytics.parallel import each
 from tkdash.errors import InputError
 from tkdash.historian.bounds import check_cells
 from tkdash.historian.sheets import Cells, Sheet, Source
@@ -13,9 +14,10 @@ def read(source: Source) -> Sheet:
     try:
         with pq.ParquetFile(source.path) as file:
             check_cells(file.metadata.num_rows, file.metadata.num_columns, "Export fewer.")
-            columns = [
-                _as_text(name, file.read([name]).column(0)) for name in file.schema_arrow.names
-            ]
+            table = file.read()
+        columns = each(
+            lambda at: _as_text(table.field(at).name, table[at]), range(table.num_columns)
+        )
     except pa.ArrowException as error:
         raise InputError(f"The file cannot be read as a flat Parquet table ({error}).") from error
     return Sheet(source.name, columns)
