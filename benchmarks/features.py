@@ -55,8 +55,24 @@ def measure(rows: int, tags: int, folder: Path) -> dict[str, object]:
     }
 
 
+def streaming(folder: Path) -> list[dict[str, object]]:
+    """One file, scored as it grows."""
+    frame = simulated_plant(500_000, 50).drop(columns=["quality", "mode"]).round(4)
+    tkdash.fit(frame).save(saved := folder / "a.tkm")
+    csv, results = folder / "growing.csv", []
+    for part in range(12):
+        with csv.open("ab") as file:
+            table = pa.Table.from_pandas(frame.shift(part * len(frame), "min").reset_index())
+            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not part))
+        if part in (2, 11):
+            taken = command("score", saved, csv, "-o", folder / "scores.csv")
+            results.append({"file MB": csv.stat().st_size // 10**6, "tkdash score": taken})
+    return results
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         results = {f"{r:,} x {t}": measure(r, t, Path(name)) for r, t in SHAPES.values()}
+        show("Read in pieces", streaming(Path(name)))
     works = next(iter(results.values()))
     show("Start-up included", [{"": w} | {k: v[w] for k, v in results.items()} for w in works])
