@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import tkdash
 from tkdash.analytics.bursts import ALARMS, alarm_weights, bursts
 from tkdash.demos import tennessee_eastman
 from tkdash.diagnosis.drift import drift
 from tkdash.diagnosis.events import find_events
+from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.diagnosis.likeness import best_match
 from tkdash.diagnosis.log import log_entries
+from tkdash.resources import DATA
 
 DETECTABLE = [fault for fault in range(1, 22) if fault not in (3, 9, 15)]
 
@@ -93,3 +96,13 @@ def test_events_have_row_numbers_where_there_is_no_time(tep, record):
     (event,) = find_events(record(pd.DataFrame(tep(4).to_numpy(), columns=tep(4).columns)[:500]))
     assert event.headline.startswith("Process fault since row 160, led by XMV 10")
     assert event.length == "340 rows"
+
+
+def test_the_tags_to_look_at_first_are_ones_that_moved(record):
+    model = tkdash.fit(
+        tkdash.read(DATA / "finishing_mill_normal.csv").frame, mode="Thickness target"
+    )
+    faulty = record(tkdash.read(DATA / "finishing_mill_fault2.csv").frame, model)
+    inquiry = Inquiry(faulty, log_entries(find_events(faulty), [], [])[0])
+    assert inquiry.telling_tags[0] == "F4 gap"
+    assert set(inquiry.telling_tags[:5]) <= inquiry.course.onsets.keys()

@@ -46,12 +46,14 @@ class Site:
         with self._scoring.setdefault((model_id, dataset_id), Lock()):
             return self._runs(model_id, dataset_id, self.workspace.datasets.path(dataset_id))
 
-    def score_ahead(self, model_id: str, dataset_id: str) -> None:
-        """While the user reads a fit's result, get its charts ready."""
+    def score_ahead(self, dataset_id: str) -> None:
+        """While the user reads a result, get the charts of the newest model that suits ready."""
 
         def score() -> None:
             with suppress(InputError):
-                self.run(model_id, dataset_id)
+                dataset = self.workspace.datasets.get(dataset_id).details
+                if models := [m for m in self.workspace.models.all() if m.details.suits(dataset)]:
+                    self.run(models[0].id, dataset_id)
 
         Thread(target=score, daemon=True).start()
 

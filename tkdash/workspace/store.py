@@ -51,6 +51,9 @@ class ModelDetails(Struct, frozen=True):
     version: int = 1
     story: str = ""
 
+    def suits(self, dataset: DatasetDetails) -> bool:
+        return set(self.tags) <= set(dataset.tags)
+
 
 class Workspace:
     def __init__(self, folder: Path) -> None:

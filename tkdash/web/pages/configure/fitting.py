@@ -9,7 +9,7 @@ from tkdash.web.site import Site
 def start_fit(site: Site, dataset: str, recipe: Recipe, name: str) -> None:
     def work(progress: Progress) -> str:
         model = site.workspace.fit_model(name, dataset, recipe, progress)
-        site.score_ahead(model, dataset)
+        site.score_ahead(dataset)
         return url("configure", model=model)
 
     job = site.jobs.start("Fitting the model", work, (recipe, name))

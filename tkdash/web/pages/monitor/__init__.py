@@ -87,6 +87,6 @@ def _choose(site: Site, query: Query) -> tuple[str, str]:
         (model.id, dataset.id)
         for model in models
         for dataset in sorted(datasets, key=lambda item: item.id != model.details.dataset)
-        if set(model.details.tags) <= set(dataset.details.tags)
+        if model.details.suits(dataset.details)
     )
     return next(suited, (models[0].id, datasets[0].id))

@@ -101,11 +101,8 @@ def register(app: Dash, site: Site) -> None:
         prevent_initial_call=True,
     )
     def keep(_: int, target: str, upload: str) -> None:
-        staged, sources, workspace = (
-            site.staged(upload),
-            site.uploads.sources(upload),
-            site.workspace,
-        )
+        staged, sources = site.staged(upload), site.uploads.sources(upload)
+        workspace = site.workspace
 
         def work(progress: Progress) -> str:
             assert staged.data
@@ -122,6 +119,7 @@ def register(app: Dash, site: Site) -> None:
                 workspace.extend_dataset(dataset := target, extended)
             workspace.remembered.put(staged.shape, staged.choices)
             site.drop_staged(upload)
+            site.score_ahead(dataset)
             return url("upload", data=dataset)
 
         go(url("upload", job=site.jobs.start("Keeping the data", work).id), replace=target == _NEW)
