@@ -122,8 +122,7 @@ class Runner:
         """From outside the workers, as one that hangs on its source cannot speak for itself."""
         for monitor_id in list(self.broken):
             self._restart(monitor_id)
-        for monitor_id, worker in list(self.workers.items()):
-            self._news.look_at(monitor_id, worker)
+        self._news.look_at(self.workers.copy())
 
     def _every_second(self, task: Callable[[], None]) -> None:
         while not self._stopping.wait(1):

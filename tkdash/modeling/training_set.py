@@ -50,10 +50,8 @@ def training_set(
 
     # The papers' limits are for exactly the rows given.
     screened = settings.limits == "calibrated"
-    left_out, matched = (
-        _left_out(columns, codes, restart, screened),
-        Matched(columns.measured, 0, []),
-    )
+    left_out = _left_out(columns, codes, restart, screened)
+    matched = Matched(columns.measured, 0, [])
     if columns.quality and (screened or lab != LabSettings()):
         stamped = isinstance(frame.index, pd.DatetimeIndex)
         matched = match_results(

@@ -38,7 +38,8 @@ def explained(password: str) -> Iterator[None]:
         text = " ".join(_PLAINLY.get(type(cause), str(cause)).split()) or type(cause).__name__
         for secret in filter(None, {password, quote(password, safe="")}):
             text = text.replace(secret, "***")
+        text = text[:400]
         if not isinstance(error, InputError):
             logging.getLogger(__name__).debug("A feed raised %s", type(error))
-            text = f"The feed failed: {text[:400].rstrip('.')}."
+            text = f"The feed failed: {text.rstrip('.')}."
         raise InputError(text) from None

@@ -1,5 +1,6 @@
 """The new lines of a text file that a logger is still writing."""
 
+import io
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
@@ -20,13 +21,13 @@ def new_lines(path: Path, last: Bookmark, *, finished: bool) -> tuple[bytes, Boo
     A last line without its line end may stop in the middle of a number, so it waits.
     """
     with path.open("rb") as file:
-        head = b"".join(islice(file, _HEAD_LINES))
+        start = b"".join(islice(file, _HEAD_LINES))
+        line_end = b"\n" if b"\n" in start else b"\r"  # as some serial loggers end their lines
+        head = b"".join(islice(io.BytesIO(start.replace(line_end, b"\n")), _HEAD_LINES))
         is_same = last.head == head and last.offset <= path.stat().st_size
         file.seek(max(last.offset, len(head)) if is_same else len(head))
-        text = head + file.read()
+        text = head + file.read().replace(line_end, b"\n")
         end = file.tell()
-    if b"\n" not in text:
-        text = text.replace(b"\r", b"\n")  # as some serial loggers end their lines
     whole = text[: text.rfind(b"\n") + 1]
     bookmark, text = Bookmark(head, end - len(text) + len(whole)), text if finished else whole
     has_rows = text.partition(b"\n")[2].strip(b"\0")
