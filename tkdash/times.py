@@ -15,7 +15,7 @@ def duration(given: str | timedelta, what: str) -> float:
     text = re.sub(r"(?<=[\d ])d\b", "D", str(given).strip().lower())
     try:
         seconds = pd.Timedelta(text).total_seconds() if re.search(r"[a-zD]|^0$|:.*:", text) else -1
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         seconds = -1
     if "," in text or not seconds >= 0:
         if isinstance(given, timedelta) and given >= timedelta(0):

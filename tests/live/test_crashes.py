@@ -48,7 +48,9 @@ def monitor(plant, workspace, tmp_path):
 
 
 def stored_rows(workspace):
-    with closing(sqlite3.connect(workspace.folder / "live" / "mill.sqlite")) as database:
+    with closing(
+        sqlite3.connect(workspace.folder / "live" / "mill.sqlite", workspace.database.damage)
+    ) as database:
         return database.execute("SELECT count(*) FROM rows").fetchone()[0]
 
 
@@ -82,7 +84,9 @@ def test_twenty_kills_lose_and_double_nothing(
     until(lambda: stored_rows(workspace) == len(rows) and not monitor.notifier.waiting("webhook"))
     server.stop()
 
-    with closing(History(workspace.folder / "live" / "mill.sqlite")) as history:
+    with closing(
+        History(workspace.folder / "live" / "mill.sqlite", workspace.database.damage)
+    ) as history:
         plant.assert_stored(history, rows)
         expected = find_events(Record(plant.model, rows, plant.model.score(rows), {}))
         assert [e.span[0] for e in history.events()] == [e.span[0] for e in expected]
@@ -114,5 +118,7 @@ def test_a_full_disk_is_a_clear_state_and_is_recovered_from(
 
     process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
     until(lambda: not problems())
-    with closing(History(workspace.folder / "live" / "mill.sqlite")) as history:
+    with closing(
+        History(workspace.folder / "live" / "mill.sqlite", workspace.database.damage)
+    ) as history:
         plant.assert_stored(history, plant.rows)

@@ -1,5 +1,6 @@
 import asyncio
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,7 +12,9 @@ from msgspec.structs import replace
 
 from tkdash import InputError
 from tkdash.live.feeds.opcua_session import own_certificate
+from tkdash.live.readings import NEVER, Readings
 from tkdash.live.settings import OpcUaSource
+from tkdash.live.setup import set_up
 from tkdash.live.trial import try_feed
 
 STEP = 200
@@ -45,8 +48,8 @@ class Controller:
         area = await server.nodes.objects.add_folder(2, "Area")
         nodes = [await area.add_variable(2, tag.upper(), 0.0) for tag in self.tags]
         await server.start()
-        if history:
-            await server.historize_node_data_change(nodes)
+        for node in nodes if history else ():
+            await server.historize_node_data_change(node)
         self.playing = asyncio.create_task(self._play(nodes))
 
     async def _play(self, nodes):
@@ -56,7 +59,9 @@ class Controller:
             for position, node in enumerate([] if self.frozen else nodes):
                 code = ua.StatusCodes.UncertainSensorNotAccurate if self.bad and not position else 0
                 at = datetime.fromtimestamp(step * STEP / 1000, UTC)
-                value = ua.DataValue(float(step), ua.StatusCode(code), SourceTimestamp=at)
+                value = ua.DataValue(
+                    ua.Variant.from_python(float(step)), ua.StatusCode(code), SourceTimestamp=at
+                )
                 await self.server.write_attribute_value(node.nodeid, value)
 
 
@@ -125,3 +130,16 @@ def test_it_reconnects_invents_no_rows_and_notices_another_certificate(
     unsigned = replace(pinned, source=replace(pinned.source, security="none"))
     with pytest.raises(InputError, match="password could be read"):
         try_feed(workspace, unsigned, "s3cret")
+
+
+def test_a_node_that_the_server_refuses_is_a_missing_reading(workspace, controller, settings):
+    controller.start(history=False)
+    matched = try_feed(workspace, settings, "s3cret").settings
+    names = matched.names | {controller.tags[0]: "ns=2;s=retired"}
+    with closing(set_up(workspace, replace(matched, names=names)).open_feed("s3cret")) as feed:
+        feed.read(NEVER)
+        time.sleep(1.5)
+        readings = Readings.joined([feed.read(NEVER).readings for _ in range(3)])
+    refused, others = (readings.values[readings.tags == tag] for tag in (0, 1))
+    assert len(refused) >= len(others) > 0
+    assert np.isnan(refused).all()

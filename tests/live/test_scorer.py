@@ -10,11 +10,12 @@ from tkdash.live.readings import NONE, Readings, now
 from tkdash.live.scorer import Scorer
 from tkdash.live.settings import FolderSource
 from tkdash.live.setup import set_up
+from tkdash.workspace.damage import Damage
 
 
 @pytest.fixture
 def history(tmp_path):
-    history = History(tmp_path / "history.sqlite")
+    history = History(tmp_path / "history.sqlite", Damage())
     yield history
     history.close()
 

@@ -27,7 +27,7 @@ class History:
     sampled: Array
     """The rows that quality is learned from: `rows`, unless averaged over a window."""
 
-    def averaged(self, times: Array, window: float) -> "History":
+    def averaged(self, times: Array, window: float) -> History:
         sampled, ends = self.rows.copy(), np.flatnonzero(self.measured)
         sampled[ends] = window_means(self.rows, times, ends, window)
         return replace(self, sampled=sampled)

@@ -104,7 +104,7 @@ def gaussian_basis(rows: Array, width: float, landmarks: int | None = None) -> B
         landmarks = count if count <= EXACT_ROWS else 300 + tags
     if landmarks < count:
         # Taken along a fixed line through the data, so that the rows' order does not matter.
-        along = np.argsort(rows @ np.random.default_rng(0).normal(size=tags))
+        along = np.argsort(rows @ np.random.default_rng(0).normal(size=(tags,)))
         rows = rows[along[np.linspace(0, count - 1, landmarks).astype(int)]]
     gram = Gaussian(rows, width).values(rows)
     factor, pivots, rank, _ = lapack.dpstrf(gram, tol=_PIVOT_TOLERANCE)

@@ -22,10 +22,10 @@ class Moments:
     total: Array
     outer: Array
 
-    def __add__(self, other: Self) -> "Moments":
+    def __add__(self, other: Self) -> Moments:
         return Moments(self.count + other.count, self.total + other.total, self.outer + other.outer)
 
-    def __sub__(self, other: Self) -> "Moments":
+    def __sub__(self, other: Self) -> Moments:
         return Moments(self.count - other.count, self.total - other.total, self.outer - other.outer)
 
     @property

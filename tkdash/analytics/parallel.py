@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 WORKERS = min(os.cpu_count() or 1, 8)
 
@@ -41,7 +38,7 @@ single_threaded_blas = _BlasLimit()
 """NumPy and SciPy each bring a BLAS whose waiting threads spin, and slow the other's down."""
 
 
-def each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def each[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`work` on every item, in threads. The first error stops what has not begun."""
     items = list(items)
     if len(items) < 2:

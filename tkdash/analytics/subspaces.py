@@ -20,7 +20,7 @@ class Subspaces:
     quality_loadings: Array  # Q
     sizes: tuple[int, ...]
 
-    def keep_last(self, count: int) -> "Subspaces":
+    def keep_last(self, count: int) -> Subspaces:
         """Cut the last subspace down to its leading `count` components."""
         sizes = (*self.sizes[:-1], min(count, self.sizes[-1]))
         end = sum(sizes)

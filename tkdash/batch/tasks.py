@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,8 +22,6 @@ from tkdash.modeling.export import csv_pieces, is_excel, save, with_time
 from tkdash.modeling.model import load
 from tkdash.modeling.timeline import Period
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
 class Exports:
@@ -33,7 +30,7 @@ class Exports:
     paths: list[Path]
     choices: Choices
 
-    def through(
+    def through[Result](
         self, work: Callable[[Iterator[pd.DataFrame]], Result], *, whole: bool = False
     ) -> tuple[Result, list[str]]:
         """What `work` makes of the table's pieces, and what reading them assumed."""

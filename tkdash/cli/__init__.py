@@ -21,6 +21,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         say(f"tkdash: {with_flags(error)}")
         return 1
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         return 130
     return 0

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tkdash.errors import AmbiguityError, InputError
 from tkdash.historian.choices import Choices
-from tkdash.historian.reader import read_chosen
-from tkdash.historian.report import Data
+lazy from tkdash.historian.reader import read_chosen
+lazy from tkdash.historian.report import Data
 
 
 def choices(options: argparse.Namespace) -> Choices:

@@ -6,12 +6,11 @@ from getpass import getpass
 
 from tkdash.errors import InputError, missing_package
 from tkdash.workspace.store import Workspace
+lazy from tkdash.web.server import serve as run_server
+lazy from tkdash.web.sharing import Sharing
 
 
 def serve(options: argparse.Namespace) -> None:
-    from tkdash.web.server import serve as run_server
-    from tkdash.web.sharing import Sharing
-
     sharing = Sharing(
         options.login, options.proxy_header, options.proxy_address, options.public_url
     )

@@ -49,8 +49,10 @@ async def _serve(port: int, folder: Path) -> None:
     space = await server.register_namespace(f"{_URI}:tags")
     circuit = await server.nodes.objects.add_folder(space, "Grinding circuit")
     nodes = [
-        await circuit.add_variable(
-            ua.NodeId(tag.split()[0], space), ua.QualifiedName(tag, space), 0.0
+        await circuit.add_variable_with_id(
+            ua.NodeId(tag.split()[0], space),
+            ua.QualifiedName(tag, space),
+            ua.Variant.from_python(0.0),
         )
         for tag in grinding.UNITS
     ]
@@ -58,12 +60,14 @@ async def _serve(port: int, folder: Path) -> None:
     async def write(second: int, values: list[float]) -> None:
         for node, value in zip(nodes, values, strict=True):
             at = datetime.fromtimestamp(second, UTC)
-            await server.write_attribute_value(node.nodeid, ua.DataValue(value, SourceTimestamp=at))
+            reading = ua.DataValue(ua.Variant.from_python(value), SourceTimestamp=at)
+            await server.write_attribute_value(node.nodeid, reading)
 
     async with server:
         rows, start = enumerate(_rows(), int(time.time()) - _PAST_ROWS), int(time.time())
         await write(*next(rows))
-        await server.historize_node_data_change(nodes, timedelta(hours=1))
+        for node in nodes:
+            await server.historize_node_data_change(node, timedelta(hours=1))
         for second, values in rows:
             await asyncio.sleep(max(second - time.time(), 0.002))
             await write(second, values)

@@ -24,7 +24,7 @@ class Drift:
     """The middle row of each block of time."""
     medians: pd.DataFrame
     """Blocks x tags, in standard deviations from the training mean."""
-    lately: "pd.Series[float]"
+    lately: pd.Series[float]
     """The same for the last quarter, the largest first."""
     normal_share: float
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from tkdash.errors import InputError
 from tkdash.historian.moments import Moments, clock_of, second_passes, to_clock, to_moments
 from tkdash.historian.report import Report
 
-Column: TypeAlias = "np.ndarray | pd.Categorical"
+type Column = np.ndarray | pd.Categorical
 """Numbers, or the states of a text tag."""
 
 
@@ -25,7 +24,7 @@ class Block:
     def rows(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def take(self, rows: np.ndarray | slice) -> "Block":
+    def take(self, rows: np.ndarray | slice) -> Block:
         moments = None if self.moments is None else self.moments[rows]
         return Block(
             {tag: column[rows] for tag, column in self.columns.items()}, moments, self.zone

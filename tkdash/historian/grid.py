@@ -76,7 +76,7 @@ def _sampled(
     is_new = (np.diff(latest, prepend=-1) > 0) & (age <= 2 * step)
     valid, unused = (latest >= 0) & (is_new | (age <= gap)), known.copy()
     unused[latest[valid]] = False
-    report.drop("Readings between two steps of the grid, not used", unused.sum())
+    report.drop("Readings between two steps of the grid, not used", int(unused.sum()))
     return np.where(valid, column[latest], np.nan)
 
 
@@ -98,7 +98,7 @@ def _gap(given: str | None, blocks: list[Block], step: float) -> float:
     pause = max((_interval(block, 0.99) for block in frequent), default=0)
     if pause <= _BRIDGED_STEPS * step:
         return _BRIDGED_STEPS * step
-    rounded = _ROUND_STEPS[min(np.searchsorted(_ROUND_STEPS, pause), len(_ROUND_STEPS) - 1)]
+    rounded = _ROUND_STEPS[min(int(np.searchsorted(_ROUND_STEPS, pause)), len(_ROUND_STEPS) - 1)]
     return float(min(rounded, 20 * _BRIDGED_STEPS * step))
 
 

@@ -46,7 +46,7 @@ class Report(Struct):
             text = text[:100] if has_room else "(other wordings)"
             self.text_cells[text] = self.text_cells.get(text, 0) + count
 
-    def absorb(self, other: "Report") -> None:
+    def absorb(self, other: Report) -> None:
         for line in other.assumed:
             self.assume(line)
         for what, count in other.dropped.items():

@@ -39,7 +39,7 @@ def trusted(name: str, cells: Cells, choices: Choices, report: Report) -> np.nda
     for code, is_good, count in zip(codes[:_MOST_CODES], good, counts.tolist(), strict=False):
         if code:
             report.status_codes.setdefault(code, StatusCode(is_good, 0)).readings += count
-    return np.array(good, dtype=bool).take(positions)
+    return np.asarray(np.array(good, dtype=bool).take(positions))
 
 
 def _usual_meaning(name: str, codes: list[str], counts: np.ndarray) -> list[bool]:

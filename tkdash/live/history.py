@@ -17,31 +17,24 @@ from tkdash.errors import InputError
 from tkdash.live.readings import NEVER, Readings, Times, as_index
 from tkdash.modeling.model import Model
 from tkdash.modeling.score_table import Columns, as_table, blank_columns
-from tkdash.workspace.database import prepare
+from tkdash.workspace.damage import Damage, lenient_text
+from tkdash.workspace.migrations import HISTORY, migrate
 
 MOST_ROWS = 200_000
 """The most that are loaded at once."""
 
-_SCHEMA = """
-CREATE TABLE layouts (id INTEGER PRIMARY KEY, names TEXT UNIQUE NOT NULL);
-CREATE TABLE rows (time INTEGER PRIMARY KEY, layout INTEGER NOT NULL, numbers BLOB NOT NULL);
-CREATE TABLE results (tag TEXT, time INTEGER, value REAL NOT NULL, PRIMARY KEY (time, tag))
-    WITHOUT ROWID;
-CREATE TABLE events (kind TEXT, first REAL, event TEXT NOT NULL, PRIMARY KEY (kind, first));
-CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, state TEXT NOT NULL);
-"""
-
 
 class History:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, damage: Damage) -> None:
         path.parent.mkdir(exist_ok=True)
-        self._lock = threading.RLock()
+        self._lock, self._damage = threading.RLock(), damage
         self._database = sqlite3.connect(path, check_same_thread=False)
+        self._database.text_factory = lenient_text
         self._events: dict[tuple[str, float], Event] | None = None
         with self.transaction():
             # A killed process loses nothing; a power cut, the last moments, which are read again.
             self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            prepare(self._database, _SCHEMA, path)
+            migrate(self._database, HISTORY, path)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -103,8 +96,10 @@ class History:
         with self._lock:
             if self._events is None:
                 stored = self._ask("SELECT kind, first, event FROM events ORDER BY first")
-                decode = msgspec.json.Decoder(Event).decode
-                self._events = {(kind, first): decode(event) for kind, first, event in stored}
+                decode, self._events = msgspec.json.Decoder(Event).decode, {}
+                for kind, first, event in stored:
+                    with self._damage.passed_over(f"live event at {first} s"):
+                        self._events[kind, first] = decode(event)
             return list(self._events.values())
 
     def in_gaps(self, times: Times, step: int) -> Mask:
@@ -141,8 +136,8 @@ class History:
         for layout in np.unique(layouts).tolist():
             ((names,),) = self._ask("SELECT names FROM layouts WHERE id = ?", layout)
             (tags, columns), own = msgspec.json.decode(names), np.flatnonzero(layouts == layout)
-            numbers = np.frombuffer(b"".join(rows[at][2] for at in own.tolist()), "<f8")
-            numbers = numbers.reshape(len(own), -1)
+            packed = b"".join(rows[at][2] for at in own.tolist())
+            numbers = np.frombuffer(packed, "<f8").reshape(len(own), -1)
             places = pd.Index(tags).get_indexer(pd.Index(model.tags))
             readings[own] = np.where(places < 0, np.nan, numbers[:, places])
             for at, name in enumerate(columns, len(tags)):

@@ -44,10 +44,14 @@ class Notifier:
             connection.executemany("INSERT OR IGNORE INTO outbox VALUES (?, ?, ?, NULL)", rows)
 
     def waiting(self, channel: str) -> list[Notice]:
-        query = "SELECT notice FROM outbox WHERE channel = ? AND sent IS NULL ORDER BY rowid"
+        query = "SELECT id, notice FROM outbox WHERE channel = ? AND sent IS NULL ORDER BY rowid"
         with self._database.transaction() as connection:
             rows = connection.execute(query, (channel,)).fetchall()
-        return [msgspec.json.decode(notice, type=Notice) for (notice,) in rows]
+        notices = []
+        for matter, notice in rows:
+            with self._database.damage.passed_over(f"notice “{matter}”"):
+                notices.append(msgspec.json.decode(notice, type=Notice))
+        return notices
 
     def deliver(self) -> None:
         """On each channel that has rested long enough, send all that waits as one message."""

@@ -30,10 +30,10 @@ class Readings(NamedTuple):
         return cls(np.repeat(times, len(columns)), np.tile(columns, len(times)), values.ravel())
 
     @classmethod
-    def joined(cls, parts: Iterable["Readings"]) -> Self:
+    def joined(cls, parts: Iterable[Readings]) -> Self:
         return cls(*map(np.concatenate, zip(NONE, *parts, strict=True)))
 
-    def take(self, chosen: Mask | Codes) -> "Readings":
+    def take(self, chosen: Mask | Codes) -> Readings:
         return Readings(self.times[chosen], self.tags[chosen], self.values[chosen])
 
 

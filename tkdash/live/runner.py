@@ -35,6 +35,8 @@ class Runner:
         self._changing, self._stopping = threading.RLock(), threading.Event()
 
     def start(self) -> None:
+        histories = {f"{key}.sqlite" for key in self.saved.stored_keys()}
+        self._workspace.set_aside(self._workspace.folder / "live", ".sqlite", histories)
         for monitor_id in self.saved.all():
             self._restart(monitor_id)
         for task in (self._watch, self.notifier.deliver):
@@ -104,7 +106,10 @@ class Runner:
                 return
             try:
                 setup, password = set_up(self._workspace, settings), self._passwords.get(monitor_id)
-                history = History(self._workspace.folder / "live" / f"{monitor_id}.sqlite")
+                history = History(
+                    self._workspace.folder / "live" / f"{monitor_id}.sqlite",
+                    self._workspace.database.damage,
+                )
                 announce = partial(self._news.announce, monitor_id, settings.name)
                 self.workers[monitor_id] = Worker(setup, password or "", history, announce)
                 self.broken.pop(monitor_id, None)

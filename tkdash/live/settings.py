@@ -107,7 +107,7 @@ class MonitorSettings(Struct, frozen=True):
 def lengths(timing: Timing, model: Model) -> Lengths:
     try:
         ZoneInfo(timing.timezone)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         problem = f"“{timing.timezone}” is no time zone. Give one such as Europe/Berlin."
         raise InputError(problem) from None
     if not (timing.step or model.pace.stamped):

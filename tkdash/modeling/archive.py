@@ -4,7 +4,6 @@ import io
 import os
 import zipfile
 import zlib
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -14,8 +13,6 @@ from tkdash.files import replacing
 
 FORMAT_VERSION = 1
 _MOST_BYTES = 4 * 2**30
-
-Content = TypeVar("Content")
 
 
 def write(content: object, path: str | os.PathLike[str]) -> None:
@@ -33,7 +30,7 @@ def write(content: object, path: str | os.PathLike[str]) -> None:
         archive.writestr("model.json", msgspec.json.encode(content, enc_hook=store))
 
 
-def read(path: str | os.PathLike[str], kind: type[Content], name: str = "") -> Content:
+def read[Content](path: str | os.PathLike[str], kind: type[Content], name: str = "") -> Content:
     name = name or os.path.basename(path)
     if not os.path.isfile(path):
         raise InputError(f"There is no model file {os.fspath(path)}. Check the path.")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+lazy import xlsxwriter
 
 from tkdash.errors import InputError
 from tkdash.files import replacing
@@ -61,8 +62,6 @@ def workbook(table: pd.DataFrame) -> bytes:
         raise InputError(
             f"Excel holds {_EXCEL_ROWS:,} rows, and these are {len(table):,}. Use CSV."
         )
-    import xlsxwriter  # slow to import, and seldom needed
-
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, _EXCEL) as book:
         sheet = book.add_worksheet()

@@ -97,7 +97,7 @@ class Model(Struct, frozen=True, eq=False):
         """The statistics, limits, health and verdict of each row. Tags are matched by name."""
         return self.stream().score(frame)
 
-    def stream(self) -> "Stream":
+    def stream(self) -> Stream:
         """A scorer for rows that arrive piece by piece."""
         return Stream(self)
 

@@ -23,7 +23,7 @@ _MODE_STATES = pd.CategoricalDtype([state.name.lower() for state in ModeState])
 _names = lru_cache(pd.Index)
 
 
-def score_columns(model: "Model", scored: Scored, placed: Placed) -> Columns:
+def score_columns(model: Model, scored: Scored, placed: Placed) -> Columns:
     columns: Columns = {}
     limits = np.array([detector.limits for detector in model.monitor.detectors])
     for position, name in enumerate(model.method.statistics):
@@ -40,13 +40,13 @@ def score_columns(model: "Model", scored: Scored, placed: Placed) -> Columns:
     return columns
 
 
-def blank_columns(model: "Model", rows: int) -> Columns:
+def blank_columns(model: Model, rows: int) -> Columns:
     """As for rows without data."""
     blank = model.stream().advance(np.full((1, len(model.tags)), np.nan), np.zeros(1))
     return {name: values.repeat(rows) for name, values in score_columns(model, *blank).items()}
 
 
-def as_table(model: "Model", columns: Columns, index: pd.Index) -> pd.DataFrame:
+def as_table(model: Model, columns: Columns, index: pd.Index) -> pd.DataFrame:
     # From blocks, which for one live row takes a fifth of the time that the constructor does.
     kinds, names = _kinds(model), _names(tuple(columns))
     blocks = [
@@ -62,6 +62,6 @@ def as_table(model: "Model", columns: Columns, index: pd.Index) -> pd.DataFrame:
     return table
 
 
-def _kinds(model: "Model") -> dict[str, Any]:
+def _kinds(model: Model) -> dict[str, Any]:
     modes = {"mode": pd.CategoricalDtype(model.modes)} if model.modes else {}
     return {"verdict": _VERDICTS, "mode_state": _MODE_STATES, **modes}

@@ -36,7 +36,7 @@ def readings(frame: pd.DataFrame, positions: Sequence[int]) -> Array:
     columns = frame if is_all else frame.take(list(positions), axis=1)
     try:
         values = columns.to_numpy(dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = columns.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values

@@ -2,11 +2,9 @@
 
 import getpass
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from flask import g
-
-Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 
 class Visitor(NamedTuple):
@@ -20,13 +18,13 @@ def visitor() -> Visitor:
     return g.get("visitor") or Visitor(getpass.getuser(), is_engineer=True)
 
 
-def for_viewers(handler: Handler) -> Handler:
+def for_viewers[Handler: Callable[..., Any]](handler: Handler) -> Handler:
     """Marks a route or a callback that changes nothing. All others are for engineers alone."""
     handler.__dict__["audience"] = "viewers"
     return handler
 
 
-def for_anyone(handler: Handler) -> Handler:
+def for_anyone[Handler: Callable[..., Any]](handler: Handler) -> Handler:
     handler.__dict__["audience"] = "anyone"
     return handler
 

@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from tkdash.errors import InputError
 from tkdash.web.access import for_viewers, visitor
 from tkdash.web.components import library
-from tkdash.web.components.basics import empty_state, icon
+from tkdash.web.components.basics import empty_state, icon, notice
 from tkdash.web.navigation import url
 from tkdash.web.pages import backtest, configure, investigate, monitor, subspaces, upkeep, upload
 from tkdash.web.pages.live import feed, notify, overview, watch
@@ -98,7 +98,16 @@ def register(app: Dash, site: Site) -> None:
             )
         ]
         # A new key gives the page fresh components, instead of the last page's with new values.
-        return html.Div(page, key=f"{path}{search}{revision}"), [*links, *_who()]
+        return html.Div([_damage(site), page], key=f"{path}{search}{revision}"), [*links, *_who()]
+
+
+def _damage(site: Site) -> Component | None:
+    items = site.workspace.database.damage.items
+    text = (
+        f"Damaged in the workspace, and passed over: {', '.join(items[:5])}"
+        f"{f' and {len(items) - 5} more' if items[5:] else ''}. A backup can bring that back."
+    )
+    return notice(text, problem=True) if items and visitor().is_engineer else None
 
 
 def _who() -> list[Component]:

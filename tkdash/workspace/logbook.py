@@ -43,7 +43,11 @@ class Logbook:
         return [note for notes in current.values() for note in notes if note.text]
 
     def _select(self, condition: str, value: str) -> list[tuple[str, Note]]:
-        query = f"SELECT source, note FROM notes WHERE {condition} ORDER BY rowid"
+        query = f"SELECT rowid, source, note FROM notes WHERE {condition} ORDER BY rowid"
         with self.database.transaction() as connection:
             rows = connection.execute(query, (value,)).fetchall()
-        return [(source, msgspec.json.decode(note, type=Note)) for source, note in rows]
+        found = []
+        for number, source, note in rows:
+            with self.database.damage.passed_over(f"note number {number}"):
+                found.append((source, msgspec.json.decode(note, type=Note)))
+        return found

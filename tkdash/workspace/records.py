@@ -1,17 +1,14 @@
 """Small things of one kind, kept as JSON under a key."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import msgspec
 
 from tkdash.workspace.database import Database
 
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True)
-class Records(Generic[Value]):
+class Records[Value]:
     database: Database
     kind: str
     value_type: type[Value]
@@ -31,6 +28,12 @@ class Records(Generic[Value]):
         """Oldest first."""
         return self._select("ORDER BY rowid")
 
+    def stored_keys(self) -> list[str]:
+        """Those of damaged values too."""
+        with self.database.transaction() as connection:
+            rows = connection.execute("SELECT key FROM records WHERE kind = ?", (self.kind,))
+            return [key for (key,) in rows]
+
     def delete(self, key: str) -> None:
         with self.database.transaction() as connection:
             connection.execute("DELETE FROM records WHERE kind = ? AND key = ?", (self.kind, key))
@@ -39,4 +42,8 @@ class Records(Generic[Value]):
         query = f"SELECT key, value FROM records WHERE kind = ? {clause}"
         with self.database.transaction() as connection:
             rows = connection.execute(query, (self.kind, *values)).fetchall()
-        return {key: msgspec.json.decode(value, type=self.value_type) for key, value in rows}
+        found = {}
+        for key, value in rows:
+            with self.database.damage.passed_over(f"{self.kind} “{key}”" if key else self.kind):
+                found[key] = msgspec.json.decode(value, type=self.value_type)
+        return found

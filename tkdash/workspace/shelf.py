@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import msgspec
 
 from tkdash.errors import InputError
 from tkdash.workspace.database import Database
 
-Details = TypeVar("Details")
-
 LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
-class Item(Generic[Details]):
+class Item[Details]:
     id: str
     name: str
     created: datetime
@@ -30,7 +27,7 @@ class Item(Generic[Details]):
 
 
 @dataclass(frozen=True)
-class Shelf(Generic[Details]):
+class Shelf[Details]:
     database: Database
     kind: str
     folder: Path
@@ -104,6 +101,12 @@ class Shelf(Generic[Details]):
             connection.execute("DELETE FROM items WHERE id = ?", (item_id,))
         path.unlink(missing_ok=True)
 
+    def files(self) -> set[str]:
+        """The names of all items' files, those of damaged items too."""
+        with self.database.transaction() as connection:
+            rows = connection.execute("SELECT file FROM items WHERE kind = ?", (self.kind,))
+            return {file for (file,) in rows}
+
     def _write(self, write: Callable[[Path], None]) -> str:
         self.folder.mkdir(exist_ok=True)
         path = self.folder / f"{uuid.uuid4().hex[:12]}{self.suffix}"
@@ -115,18 +118,12 @@ class Shelf(Generic[Details]):
         query = f"SELECT {columns} FROM items WHERE kind = ? {clause}"
         with self.database.transaction() as connection:
             rows = connection.execute(query, (self.kind, *values)).fetchall()
-        decoder = msgspec.json.Decoder(self.details_type)
-        return [
-            Item(
-                item_id,
-                name,
-                datetime.fromisoformat(created),
-                decoder.decode(details),
-                self.folder / file,
-                bool(listed),
-            )
-            for item_id, name, created, details, file, listed in rows
-        ]
+        decode, items = msgspec.json.Decoder(self.details_type).decode, []
+        for item_id, name, created, details, file, listed in rows:
+            with self.database.damage.passed_over(f"{self.kind} “{name}”"):
+                made, path = datetime.fromisoformat(created), self.folder / file
+                items.append(Item(item_id, name, made, decode(details), path, bool(listed)))
+        return items
 
 
 def _checked(name: str) -> str:

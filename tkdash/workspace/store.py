@@ -1,5 +1,6 @@
 """A workspace folder."""
 
+import time
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
@@ -27,6 +28,8 @@ from tkdash.workspace.logbook import Logbook
 from tkdash.workspace.records import Records
 from tkdash.workspace.shelf import Shelf
 from tkdash.workspace.tables import read_frame, write_frame
+
+_SWEPT_SECONDS = 30 * 86_400
 
 
 class DatasetDetails(Struct, frozen=True):
@@ -144,7 +147,10 @@ class Workspace:
         self.drop_unused([dataset_id])
 
     def drop_unused(self, dataset_ids: Iterable[str]) -> None:
-        used = {model.details.dataset for model in self.models.all(unlisted_too=True)}
+        models = self.models.all(unlisted_too=True)
+        if len(models) < len(self.models.files()):
+            return  # a damaged model may have learned from any of them
+        used = {model.details.dataset for model in models}
         for dataset_id in set(dataset_ids) - used - {""}:
             if not self.datasets.get(dataset_id).listed:
                 self.datasets.delete(dataset_id)
@@ -161,9 +167,22 @@ class Workspace:
         for draft in self.folder.glob("*/.*.draft"):
             draft.unlink()
         self.drop_unused(item.id for item in self.datasets.all(unlisted_too=True))
+        for old in self.folder.glob("swept/*"):
+            if time.time() - old.stat().st_mtime > _SWEPT_SECONDS:
+                old.unlink()
+        for shelf in (self.datasets, self.models):
+            self.set_aside(shelf.folder, shelf.suffix, shelf.files())
+
+    def set_aside(self, folder: Path, suffix: str, listed: set[str]) -> None:
+        """Files that no row lists are kept a while, as the list may be what was lost."""
+        for path in folder.glob(f"*{suffix}*"):
+            if path.stem + suffix not in listed:
+                (self.folder / "swept").mkdir(exist_ok=True)
+                path.replace(self.folder / "swept" / path.name).touch()
 
     def frame(self, dataset_id: str) -> pd.DataFrame:
-        return self._read_frame(self.datasets.path(dataset_id))
+        item = self.datasets.get(dataset_id)
+        return self._read_frame(item.path, item.name)
 
     def model(self, model_id: str) -> Model:
         return self._read_model(self.models.path(model_id))

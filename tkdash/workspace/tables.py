@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 
 from tkdash.errors import InputError
 from tkdash.files import replacing
-from tkdash.workspace.database import FORMAT_VERSION
+
+FORMAT_VERSION = 1
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
@@ -19,14 +20,20 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
         pq.write_table(table, draft, use_dictionary=False, write_page_checksum=True)
 
 
-def read_frame(path: Path) -> pd.DataFrame:
+def read_frame(path: Path, name: str) -> pd.DataFrame:
     try:
         with path.open("rb") as file:
             table = pq.read_table(file, page_checksum_verification=True)
-    except (OSError, pa.ArrowException) as error:
+        version = int(table.schema.metadata[b"tkdash_format"])
+        # A block per column saves a copy, but makes pandas slow on a wide table.
+        narrow = table.num_columns < 90
+        frame: pd.DataFrame = table.to_pandas(self_destruct=True, split_blocks=narrow)
+    except MemoryError:
+        raise
+    except Exception as error:  # the footer has no checksum, so its damage can raise anything
         raise InputError(
-            f"The data set's file {path.name} is missing or damaged. Upload the export again."
+            f"The file of the data set “{name}” is missing or damaged. Upload the export again."
         ) from error
-    # A block per column saves a copy, but makes pandas slow on a wide table.
-    frame: pd.DataFrame = table.to_pandas(self_destruct=True, split_blocks=table.num_columns < 90)
+    if version > FORMAT_VERSION:
+        raise InputError(f"“{name}” was saved by a newer tkdash. Upgrade to open it.")
     return frame

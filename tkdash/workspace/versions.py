@@ -104,7 +104,7 @@ class Versions:
                 if _DETAILS in archive.namelist():
                     details = msgspec.json.decode(archive.read(_DETAILS), type=ModelDetails)
                 if _ROWS in archive.namelist():
-                    rows = read_frame(Path(archive.extract(_ROWS, folder)))
+                    rows = read_frame(Path(archive.extract(_ROWS, folder)), name)
                     dataset = self._keep_rows(Path(name).stem, rows, details.units)
         except (zipfile.BadZipFile, msgspec.DecodeError) as error:
             raise InputError(f"{name} is damaged. Export it again.") from error

@@ -63,7 +63,7 @@ def _split(readings: Array, fewest: int) -> Mask | None:
 
 
 def _across_valley(positions: Array, fewest: int) -> Mask | None:
-    counts, edges = np.histogram(positions, _BINS, tuple(np.quantile(positions, [0.005, 0.995])))
+    counts, edges = np.histogram(positions, _BINS, np.quantile(positions, [0.005, 0.995]).tolist())
     density = gaussian_filter1d(counts.astype(float), 2, mode="constant")
     peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
     below = counts.cumsum()

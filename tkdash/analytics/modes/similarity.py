@@ -7,6 +7,7 @@ All modes' features come from one basis, so their directions can be compared.
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.moments import Moments
@@ -69,8 +70,6 @@ def similarity(
 
 def match(spectra: list[Spectrum], distance_weight: float) -> Matching:
     """Pair directions one to one for the highest total S, folding in one mode at a time."""
-    from scipy.optimize import linear_sum_assignment  # slow to import
-
     total, spreads = spectra[0].directions, spectra[0].spreads
     members, lowest = np.arange(len(spreads))[:, None], np.ones(len(spreads))
     for joined, mode in enumerate(spectra[1:], 1):

@@ -71,7 +71,7 @@ class OpcUaFeed:
         self._lost = True
 
     async def _read(self, since: int) -> Batch:
-        step, clock = self._wanted.lengths.step, ua.ObjectIds.Server_ServerStatus_CurrentTime
+        step, clock = self._wanted.lengths.step, ua.NodeIds.Server_ServerStatus_CurrentTime
         # Asking the server for its time also proves that it is still there.
         present = _milliseconds(await self._client.get_node(clock).read_value())
         if self._lost:
@@ -111,14 +111,14 @@ class OpcUaFeed:
     async def _subscribe(self) -> None:
         for position, name in enumerate(self._wanted.names):
             with suppress(ua.UaStringParsingError):  # a quality tag that the server lacks
-                self._nodes[self._client.get_node(name)] = position
+                self._nodes[self._client.get_node(ua.NodeId.from_string(name))] = position
         subscription = await self._client.create_subscription(_PUBLISHING, self)
         sampling = min(self._wanted.lengths.step / 4, 1000)
-        results = await subscription.subscribe_data_change(
+        results = await subscription.subscribe_data_change_many(
             list(self._nodes), queuesize=100, sampling_interval=sampling
         )
         for position, result in zip(self._nodes.values(), results, strict=True):
-            if isinstance(result, ua.StatusCode):
+            if isinstance(result, ua.UaStatusCodeError):
                 self._changes.append((0, position, math.nan))
 
     async def _history(self, first: int, last: int) -> list[Change]:

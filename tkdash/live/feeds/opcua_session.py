@@ -46,9 +46,9 @@ async def log_in(source: OpcUaSource, password: str, folder: Path) -> tuple[Clie
         client.set_password(password)
     try:
         await client.connect()
-    except (ua.uaerrors.BadUserAccessDenied, ua.uaerrors.BadIdentityTokenRejected):
+    except ua.uaerrors.BadUserAccessDenied, ua.uaerrors.BadIdentityTokenRejected:
         raise InputError("The server refused this user and password.") from None
-    except (ua.uaerrors.BadSecurityChecksFailed, ua.uaerrors.BadCertificateUntrusted):
+    except ua.uaerrors.BadSecurityChecksFailed, ua.uaerrors.BadCertificateUntrusted:
         raise InputError(f"Have the server trust tkdash's certificate, in {folder}.") from None
     return client, fingerprint
 

@@ -181,7 +181,7 @@ def _code(status: object) -> str:
 def _numbers(cells: np.ndarray) -> Array:
     try:
         values = cells.astype(float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = pd.to_numeric(cells.ravel(), errors="coerce").astype(float).reshape(cells.shape)
     return np.where(np.isfinite(values), values, np.nan)
 
@@ -189,7 +189,7 @@ def _numbers(cells: np.ndarray) -> Array:
 def connect(source: SqlSource, wanted: Wanted, password: str, workspace: Workspace) -> SqlFeed:
     try:
         url = sql.make_url(source.url)
-    except (sql.exc.ArgumentError, ValueError):
+    except sql.exc.ArgumentError, ValueError:
         raise InputError(
             "Write it as in postgresql://reader@host/db or sqlite:///plant.db"
         ) from None

@@ -1,6 +1,6 @@
 """Forms that are built from a struct's annotated fields, and read back into it."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import dash_bootstrap_components as dbc
 import msgspec
@@ -8,7 +8,6 @@ from dash import ALL, State, html
 from dash.development.base_component import Component
 from msgspec import Struct, inspect
 
-Filled = TypeVar("Filled", bound=Struct)
 Values = dict[tuple[str, str], str]
 """By form and field."""
 
@@ -60,6 +59,6 @@ def typed(ids: list[dict[str, str]], texts: list[str | None]) -> Values:
     return {(key["form"], key["field"]): text or "" for key, text in zip(ids, texts, strict=True)}
 
 
-def filled(kind: type[Filled], values: Values) -> Filled:
+def filled[Filled: Struct](kind: type[Filled], values: Values) -> Filled:
     own = {name: text.strip() for (form, name), text in values.items() if form == kind.__name__}
     return msgspec.convert(own, kind)

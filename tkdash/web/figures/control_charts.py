@@ -87,11 +87,11 @@ class Chart:
 
     def scale(self, rows: slice, log: bool) -> Figure:
         values, limits = self.values[rows], self.limits[rows]
-        highest = np.fmax.reduce(values, initial=1.5 * np.nanmax(limits, initial=1e-300))
+        highest = float(np.fmax.reduce(values, initial=1.5 * np.nanmax(limits, initial=1e-300)))
         if not log:
             return {"type": "linear", "range": [0, 1.08 * highest], "nticks": 4}
         # A T² of one component dips towards 0, which would squeeze the part that matters.
-        limit = np.nanmin(limits, initial=highest)
+        limit = float(np.nanmin(limits, initial=highest))
         lowest = np.clip(np.fmin.reduce(values, initial=limit), limit / 300, limit / 4)
         low, high = np.log10([lowest, highest]).tolist()
         return {"type": "log", "range": [low, high + 0.1 * (high - low)], **_log_ticks(low, high)}

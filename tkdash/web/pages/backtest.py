@@ -62,7 +62,7 @@ def layout(site: Site, query: Query) -> Component:
             continue
         learned = item.details.dataset == dataset.id and item.details.recipe.rows(frame)
         rows.append(
-            {"Model": item.name, **judge(run.scores["health"], faulty, np.logical_not(learned))}
+            {"Model": item.name, **judge(run.scores["health"], faulty, ~np.asarray(learned))}
         )
 
     label = dcc.Dropdown(

@@ -41,7 +41,7 @@ def start_reading(site: Site, upload: str, choices: Choices | None) -> None:
     def work(progress: Progress) -> str:
         try:
             site.keep_staged(upload, stage(site.workspace, sources, choices, progress))
-        except (CancelledError, MemoryError):
+        except CancelledError, MemoryError:
             if not again:
                 site.uploads.discard(upload)
             raise
