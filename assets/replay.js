@@ -37,6 +37,7 @@ let shownOnSlider = null;
     if (replay.playing || location.pathname !== "/monitor") return;
     const query = new URLSearchParams({ model, data, row: Math.floor(replay.cursor), span: replay.span });
     if (!replay.log) query.set("scale", "linear");
+    if (replay.raw) query.set("charts", "raw");
     history.replaceState({}, "", `/monitor?${query}`);
   },
 };

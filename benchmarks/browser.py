@@ -12,7 +12,7 @@ from common import chromium, serving, show, simulated_plant
 from playwright.sync_api import Page
 
 from tkdash.historian.report import Data, Report
-from tkdash.modeling.mode_rule import ModeRule
+from tkdash.modeling.modes import ModeRule
 from tkdash.modeling.recipe import Recipe
 from tkdash.workspace.store import Workspace
 

@@ -17,7 +17,7 @@ DETECTABLE = [fault for fault in range(1, 22) if fault not in (3, 9, 15)]
 
 
 def events(model: tkdash.Model, frame: pd.DataFrame) -> list[Event]:
-    return find_events(Record(model, frame, model.score(frame), {}))
+    return find_events(Record.of(model, frame))
 
 
 def longest(found: list[Event]) -> Event | None:

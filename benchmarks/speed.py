@@ -20,7 +20,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import tkdash
-from tkdash.analytics import kernels
+from tkdash.analytics.methods import kernels
 from tkdash.demos import numerical
 
 TAGS, WIDTH, COMPONENTS = 33, 5000, 20  # the width is the T-KPLS paper's

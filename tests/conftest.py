@@ -9,10 +9,13 @@ import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import tkdash
 from tkdash.demos import numerical, tennessee_eastman
+from tkdash.demos.noise import wander
 from tkdash.workspace.store import Workspace
 
 
@@ -46,6 +49,23 @@ def normal():
 @pytest.fixture(scope="session")
 def model():
     return tkdash.fit(numerical.simulate(400, seed=0), quality=["y"])
+
+
+@pytest.fixture(scope="session")
+def simulate():
+    """A steady plant, every ten minutes. Each tag has a mean of 50 and a deviation near 1."""
+
+    def simulate(rows, seed=0, tags=10):
+        random = np.random.default_rng(seed)
+        causes = np.column_stack([wander(random, rows, 1, 8) for _ in range(3)])
+        mixing = np.random.default_rng(tags).normal(size=(3, tags))
+        values = causes @ (mixing / np.linalg.norm(mixing, axis=0))
+        times = pd.date_range("2026-03-01", periods=rows, freq="10min")
+        return pd.DataFrame(50 + values + random.normal(0, 0.2, values.shape), times).add_prefix(
+            "t"
+        )
+
+    return simulate
 
 
 class Server:

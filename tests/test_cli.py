@@ -22,7 +22,7 @@ def test_fit_and_score_give_what_python_gives(tmp_path, capsys):
     assert "false alarms on later time" in capsys.readouterr().err
 
     assert main(["backtest", FAULTY, "--models", model, "--fault", "200", "399"]) == 0
-    assert f"{expected['alarm'][200:].mean():.1%}" in capsys.readouterr().out
+    assert f"{(expected['verdict'] != 'normal')[200:].mean():.1%}" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,8 @@ def test_report_and_events(model, tmp_path, capsys):
     given = [str(saved), str(DATA / "numerical_fault3.csv"), "-o"]
     events, report = tmp_path / "events.xlsx", tmp_path / "report.html"
     assert main(["score", *given, str(tmp_path / "scores.csv"), "--events", str(events)]) == 0
-    assert pd.read_excel(events, engine="openpyxl")["Verdict"].tolist() == ["Quality at risk"]
+    first, *later = pd.read_excel(events, engine="openpyxl")["Verdict"]
+    assert (first, set(later)) == ("Quality at risk", {"Standing change"})
     assert main(["report", *given, str(report), "--event", "1"]) == 0
     assert "<h1>Quality at risk since row 20" in report.read_text("utf-8")
     assert main(["report", *given, str(report), "--period", "10", "20"]) == 0
@@ -75,8 +76,23 @@ def test_report_and_events(model, tmp_path, capsys):
     assert main(["report", *given, str(report)]) == 0
     alarms = pd.read_csv(tmp_path / "scores.csv")["alarm"].sum()
     assert f"<h1>Quality at risk in {alarms} of 400 rows from" in report.read_text("utf-8")
-    assert main(["report", *given, str(report), "--event", "2"]) == 1
-    assert "no event 2: this data has 1" in capsys.readouterr().err
+    assert main(["report", *given, str(report), "--event", "20"]) == 1
+    assert f"no event 20: this data has {1 + len(later)}" in capsys.readouterr().err
+
+
+def test_score_says_what_it_could_not_judge(model, normal, tmp_path, capsys):
+    model.save(saved := tmp_path / "model.tkm")
+    for lost, line in (
+        (["x1", "x2", "x3"], "200 of 200 rows could not be judged"),
+        (["x2"], "Missing or frozen, and so not watched: 'x2'"),
+    ):
+        normal.assign(**dict.fromkeys(lost, "Bad")).to_csv(
+            export := tmp_path / "a.csv", index=False
+        )
+        assert main(["score", str(saved), str(export), "-o", str(tmp_path / "scores.csv")]) == 0
+        said = capsys.readouterr().err
+        assert line in said
+        assert ("rows are in alarm" in said) == (len(lost) == 1)
 
 
 def test_one_bad_export_does_not_stop_the_others(model, tmp_path, capsys):

@@ -13,9 +13,12 @@ def tep_model(tep):
 
 
 def test_tennessee_eastman_is_quiet_when_normal_and_alarms_on_faults(tep, tep_model):
-    assert tep_model.score(tep(0))["alarm"].mean() <= 0.015
+    assert (tep_model.score(tep(0))["verdict"] != "normal").mean() <= 0.015
     faults = set(range(1, 22)) - {3, 9, 15}
-    rates = [tep_model.score(tep(fault))["alarm"][FAULT_START:].mean() for fault in faults]
+    rates = [
+        (tep_model.score(tep(fault))["verdict"] != "normal")[FAULT_START:].mean()
+        for fault in faults
+    ]
     assert np.mean(rates) >= 0.955
 
 
@@ -48,16 +51,18 @@ def test_the_cooling_water_valve_leads_fault_4(tep, tep_model):
 def test_a_broken_nonlinear_relation_alarms_and_clears(model):
     rows = numerical.simulate(600, seed=1)
     rows.loc[200:399, "x4"] += 0.5
-    alarm = model.score(rows)["alarm"]
-    assert alarm[:200].mean() < 0.04
-    assert alarm[210:400].mean() > 0.9
-    assert alarm[420:].mean() < 0.04
+    scores = model.score(rows)
+    assert scores["alarm"][:200].mean() < 0.04
+    assert scores["alarm"][210:250].all()
+    assert (scores["verdict"][210:400] != "normal").all()
+    assert scores["alarm"][420:].mean() < 0.04
+    assert (scores["verdict"][540:] == "normal").mean() > 0.9
 
 
 def test_health_keeps_growing_with_the_fault(model, normal):
     sizes = [10, 100, 1e4, 1e8]
     health = [
-        model.score(normal.assign(x1=normal["x1"] + size))["health"].median() for size in sizes
+        model.score(normal.assign(x1=normal["x1"] + size))["health"][:40].median() for size in sizes
     ]
     assert health == sorted(set(health))
 
@@ -76,6 +81,9 @@ def test_a_dead_sensor_is_estimated_and_too_many_give_no_data(model):
 def test_petrobras_fault_is_seen_and_led_by_the_tag_that_left_its_range(petrobras_csv, end):
     frame = tkdash.read(petrobras_csv).frame
     model = tkdash.fit(frame["2017-12-24 12:00":end], quality=["tag100"])
+    # tag94 stood still through training, and starts to move on 1 January.
+    assert "tag94" in set(model.events(frame["2018-01-01":])["tag"])
+    frame = frame["2018-01-01":].drop(columns="tag94")
     alarm, fault = model.score(frame)["alarm"], slice("2018-01-02 06:00", "2018-01-02 09:00")
     assert alarm["2018-01-01":"2018-01-02 05:55"].mean() <= 0.05
     assert alarm[fault].mean() >= 0.9

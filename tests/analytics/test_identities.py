@@ -6,9 +6,10 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA, KernelPCA
 
 import tkdash
-from tkdash.analytics.kernels import gaussian_basis
+from tkdash.analytics.methods.kernels import gaussian_basis
+from tkdash.analytics.methods.pls import pls, total_pls
+from tkdash.analytics.methods.projection import principal_components
 from tkdash.analytics.moments import sum_in_blocks
-from tkdash.analytics.subspaces import pca, pls, total_pls
 
 
 @pytest.fixture(params=[1, 2], ids=["one quality tag", "two quality tags"])
@@ -95,7 +96,7 @@ def test_landmarks_keep_the_leading_eigenvalues():
     X = zscore(random.normal(size=(1500, 6)) @ random.normal(size=(6, 12)), ddof=1)
     basis = gaussian_basis(X, 96)
     F = basis.features(X)
-    ours = (pca(np.cov(F.T) * 1499, 6).loadings ** 2).sum(axis=0)
+    ours = (principal_components(np.cov(F.T) * 1499, 6).loadings ** 2).sum(axis=0)
     assert basis.size < 400
     exact = KernelPCA(6, kernel="rbf", gamma=1 / 96, random_state=0).fit(X)
     np.testing.assert_allclose(ours, exact.eigenvalues_, rtol=1e-3)

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import tkdash
-from tkdash.analytics.modes.similarity import common_subspace, match, separate, spectrum
+from tkdash.analytics.methods.smkpca import common_subspace, match, separate, spectrum
 from tkdash.analytics.modes.study import WEIGHTS, best_trial
 from tkdash.analytics.moments import Moments
 from tkdash.demos import grinding
-from tkdash.modeling.mode_rule import ModeRule
+from tkdash.modeling.modes import ModeRule
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.weights import standardised_by_mode, study_weights
 
@@ -90,7 +90,7 @@ def test_sensitivity_comes_from_marked_faults_where_there_are_any():
     frame = grinding.simulate([(HIGH, 130), (LOW, 270)], seed=0, fault=2)
     fault = (str(frame.index[300]), str(frame.index[-1]))
     normal = (str(frame.index[0]), str(frame.index[289]))
-    recipe = Recipe([normal], faults=[fault], modes=ModeRule("tag", grinding.MODE))
+    recipe = Recipe(normal=[normal], faults=[fault], modes=ModeRule("tag", grinding.MODE))
     model = recipe.fit(frame)
     study = study_weights(model, recipe, frame)
     scores = model.score(frame[300:])

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from tkdash.demos import year
 from tkdash.demos.catalog import DEMOS, SimulatedFile, install
 from tkdash.progress import silent
 from tkdash.resources import DATA
@@ -40,9 +41,22 @@ def test_each_file_is_what_its_simulator_makes(name):
     ],
 )
 def test_each_demo_is_quiet_until_its_fault(scores, key, number, start, stop):
-    alarm = scores(key, number)["alarm"].to_numpy()
-    assert alarm[:start].mean() < 0.04
-    assert alarm[(start + stop) // 2 : stop].mean() > 0.9
+    shown = (scores(key, number)["verdict"] != "normal").to_numpy()
+    assert shown[:start].mean() < 0.04
+    assert shown[(start + stop) // 2 : stop].mean() > 0.9
+
+
+def test_in_the_simulated_year_the_faults_alarm_and_the_ageing_stands():
+    demo = DEMOS["year"]
+    model, frame = demo.recipe.fit(demo.normal.load().frame), demo.runs[0].load().frame
+    events = model.events(frame)
+    days = events.assign(day=events["start"].dt.dayofyear - 1)
+    alarms, changes = (days[(days["verdict"] == "changed") == flag] for flag in (False, True))
+    for tag, (first, last) in year.FAULTS.items():
+        assert list(alarms["tag"][alarms["day"].between(first, last)])[:1] == [tag]
+    assert len(alarms) <= 7
+    lasting = changes[changes["end"] == frame.index[-1]]
+    assert set(lasting["tag"]) == {"Cooler outlet", "Discharge pressure"}
 
 
 def test_the_mill_tells_a_quality_fault_from_a_sensor_fault(scores):

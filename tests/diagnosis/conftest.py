@@ -12,4 +12,4 @@ def tep_model(tep):
 
 @pytest.fixture(scope="session")
 def record(tep_model):
-    return lambda frame, model=tep_model: Record(model, frame, model.score(frame), {})
+    return lambda frame, model=tep_model: Record.of(model, frame)

@@ -67,7 +67,7 @@ def test_parts_add_up_to_their_statistic(normal, method):
     model = tkdash.fit(normal, method, quality=["y"])
     frame = numerical.simulate(50, seed=1)
     scores = model.score(frame)
-    for name in ("health", *model.method.statistics):
+    for name in ("health", *model.method.names):
         np.testing.assert_allclose(model.contributions(frame, name).sum(axis=1), scores[name])
     assert model.contributions(frame[:0]).shape == (0, 5)
     with pytest.raises(tkdash.InputError, match="no statistic 'SPE'"):

@@ -48,9 +48,7 @@ def monitor(plant, workspace, tmp_path):
 
 
 def stored_rows(workspace):
-    with closing(
-        sqlite3.connect(workspace.folder / "live" / "mill.sqlite", workspace.database.damage)
-    ) as database:
+    with closing(sqlite3.connect(workspace.folder / "live" / "mill.sqlite")) as database:
         return database.execute("SELECT count(*) FROM rows").fetchone()[0]
 
 

@@ -64,7 +64,7 @@ def test_pieces_restarts_repeats_and_shuffles_change_nothing(
         give(scorer, piece.take(random.permutation(len(piece.times))))
     plant.assert_stored(history, rows)
 
-    expected = find_events(Record(plant.model, rows, plant.model.score(rows), {}))
+    expected = find_events(Record.of(plant.model, rows))
     assert {event.kind for event in expected} == {"alarm", "lost"}
     starts = sorted((event.kind, event.period[0]) for event in expected)
     assert sorted((event.kind, event.period[0]) for event in history.events()) == starts

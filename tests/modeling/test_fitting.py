@@ -104,7 +104,7 @@ def test_one_absurd_reading_does_not_blind_a_tag(normal):
     spoiled = normal.copy()
     spoiled.loc[50, "x3"] = 1e12
     scores = tkdash.fit(spoiled).score(normal.assign(x3=normal["x3"] + 3))
-    assert scores["alarm"].mean() > 0.9
+    assert (scores["verdict"] != "normal").mean() > 0.9
     assert spoiled.loc[50, "x3"] == 1e12
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import tkdash
 from tkdash.demos import numerical
-from tkdash.modeling.export import csv_pieces, with_time
+from tkdash.export import csv_pieces, with_time
 
 
 def test_tags_are_matched_by_name_and_quality_is_not_needed(model, normal):
@@ -35,7 +35,7 @@ def test_a_saved_model_scores_the_same_and_holds_no_pickle(model, normal, tmp_pa
         tkdash.load(tmp_path / "a.tkm").score(normal), model.score(normal)
     )
     with zipfile.ZipFile(tmp_path / "a.tkm") as archive:
-        assert archive.read("version") == b"1"
+        assert archive.read("version") == b"2"
         for name in set(archive.namelist()) - {"version", "model.json"}:
             assert np.load(io.BytesIO(archive.read(name)), allow_pickle=False).dtype.kind in "fib"
 
@@ -60,7 +60,7 @@ def test_a_damaged_model_file_is_named_or_does_no_harm(model, normal, tmp_path):
 
 def test_a_newer_model_file_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.tkm", "w") as archive:
-        archive.writestr("version", "2")
+        archive.writestr("version", "99")
     with pytest.raises(tkdash.InputError, match="newer tkdash"):
         tkdash.load(tmp_path / "a.tkm")
 

@@ -6,8 +6,8 @@ import pytest
 
 import tkdash
 from tkdash.demos import grinding, numerical
-from tkdash.modeling.export import csv_pieces
-from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule, stack
+from tkdash.export import csv_pieces
+from tkdash.modeling.modes import SOURCE_TAG, ModeRule, stack
 from tkdash.modeling.recipe import Recipe
 
 LOW, HIGH = grinding.FEEDS
@@ -144,11 +144,11 @@ def test_three_modes_of_tennessee_eastman(public_data):
     for mode, run in runs.items():
         normal = model.score(pd.DataFrame(run["d00"][720:]))
         assert (normal["mode"] == mode).mean() >= 0.995
-        assert normal["alarm"].mean() <= 0.02
+        assert (normal["verdict"] != "normal").mean() <= 0.02
         for fault in (2, 4, 10, 11, 14, 17, 19, 20):
             faulty = model.score(pd.DataFrame(run[f"d{fault:02d}"]))
             assert (faulty["mode"] == mode).mean() >= 0.95
-            assert faulty["alarm"][len(faulty) // 2 :].mean() >= 0.95
+            assert (faulty["verdict"] != "normal")[len(faulty) // 2 :].mean() >= 0.95
 
 
 def test_a_step_in_two_of_many_correlated_tags_is_a_mode():

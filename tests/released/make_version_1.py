@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
+from tkdash.modeling.mode_rule import ModeRule
 
 from tkdash.diagnosis.events import find_events
 from tkdash.diagnosis.record import Record
@@ -29,7 +30,6 @@ from tkdash.live.readings import NONE, Readings, now
 from tkdash.live.scorer import Scorer
 from tkdash.live.settings import FolderSource, MonitorSettings, Timing
 from tkdash.live.setup import set_up
-from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.recipe import Limit, Recipe
 from tkdash.progress import silent
 from tkdash.workspace.records import Records

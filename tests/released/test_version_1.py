@@ -2,13 +2,17 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import tkdash
+from tkdash.live.history import History
 from tkdash.live.runner import Runner
+from tkdash.workspace.damage import Damage
 from tkdash.workspace.store import Workspace
 from tkdash.workspace.versions import Versions
 
@@ -92,3 +96,43 @@ def test_a_live_monitor_keeps_its_rows_events_and_waiting_notices(stored, old):
     runner.stop()
     rows = rows[expected.columns].astype({"verdict": "str"}).set_axis(expected.index)
     pd.testing.assert_frame_equal(rows, expected)
+
+
+def test_the_workspace_is_copied_before_it_is_migrated(stored):
+    folder = stored / "workspace"
+    before = {
+        path.relative_to(folder): path.read_bytes()
+        for path in folder.rglob("*.*")
+        if path.suffix != ".lock"
+    }
+    Workspace(folder)
+    backup = folder / "backups" / "version-1"
+    assert {name: (backup / name).read_bytes() for name in before} == before
+
+
+def test_a_migration_that_is_killed_halfway_loses_nothing(stored):
+    path = stored / "workspace" / "live" / "column.sqlite"
+    code = """
+import os, sqlite3, sys
+from tkdash.workspace.migrations import HISTORY, migrate
+connection = sqlite3.connect(sys.argv[1])
+connection.set_trace_callback(lambda statement: "CREATE TABLE stream" in statement and os._exit(9))
+migrate(connection, HISTORY, sys.argv[1])
+"""
+    assert subprocess.call([sys.executable, "-c", code, path]) == 9
+    history, told = (
+        History(path, Damage()),
+        json.loads((stored / "expected" / "live.json").read_text()),
+    )
+    assert sorted(event.headline for event in history.events()) == sorted(told["events"])
+    history.close()
+
+
+def test_an_old_model_follows_the_plant_as_a_new_one_does(old, later):
+    model = old.model(named(old.models, "kpca").id)
+    rows = pd.concat([later[:100]] * 12, ignore_index=True)[model.tags]
+    rows.iloc[100:, 1] += 8 * rows.iloc[:, 1].std()
+    assert model.events(rows)[["verdict", "tag"]].to_numpy().tolist()[:2] == [
+        ["process", model.tags[1]],
+        ["changed", model.tags[1]],
+    ]

@@ -60,7 +60,7 @@ def test_a_damaged_data_set_is_named(stocked, tmp_path):
 
 def test_a_newer_workspace_is_left_alone(stocked, tmp_path):
     with closing(sqlite3.connect(tmp_path / "workspace.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="newer tkdash"):
         Workspace(tmp_path)
 

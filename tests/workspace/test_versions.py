@@ -12,8 +12,7 @@ from tkdash.workspace.versions import Versions
 
 
 def scored(workspace, model_id, frame):
-    model = workspace.model(model_id)
-    return Record(model, frame, model.score(frame), {})
+    return Record.of(workspace.model(model_id), frame)
 
 
 @pytest.mark.parametrize("demo", ["grinding", "mill"])

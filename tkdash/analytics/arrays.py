@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import lapack
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.intp]
+
+TINY = 1e-12
 
 CHUNK_ROWS = 1024
 """Keeps a chunk's kernel values in the processor's cache."""
@@ -18,10 +21,16 @@ def chunks(stop: int, start: int = 0, size: int = CHUNK_ROWS) -> Iterator[slice]
         yield slice(first, min(first + size, stop))
 
 
-def latest(values: Codes, where: Mask, before: int) -> Codes:
-    """For each row, the value at the last row so far that `where` marks; else `before`."""
-    marked = np.maximum.accumulate(np.where(where, np.arange(len(where)), -1))
-    return np.where(marked < 0, before, values[marked])
+def ewma(values: Array, smoothing: float, restart: Mask, memory: Array | float) -> Array:
+    """Exponentially weighted moving averages, from `memory` on, and from 0 at each restart."""
+    # m[t] - kept[t] m[t-1] = smoothing x[t] is a bidiagonal system.
+    kept = np.where(restart, 0.0, 1 - smoothing)
+    bands = np.ones((2, len(kept)), order="F")
+    bands[1, :-1] = -kept[1:]
+    weighted = np.multiply(smoothing, values, order="F")
+    weighted[0] += kept[0] * memory
+    means: Array = lapack.dtbtrs(bands, weighted, uplo="L", diag="U", overwrite_b=True)[0]
+    return means
 
 
 def stretches(marked: Mask) -> Codes:
@@ -29,14 +38,25 @@ def stretches(marked: Mask) -> Codes:
     return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
 
 
+def after_skips(rows: Codes) -> Mask:
+    """Which of some rows do not come straight after the one before them."""
+    return np.diff(rows, prepend=-2) > 1
+
+
 def row_dot(left: Array, right: Array) -> Array:
-    products: Array = np.einsum("...j,...j", left, right)
-    return products
+    # The first is faster for one row, and the second for rows that lie tag by tag in memory.
+    return np.vecdot(left, right) if left.size < CHUNK_ROWS else np.einsum("...j,...j", left, right)
 
 
 def product(rows: Array, matrix: Array) -> Array:
     """Column by column in memory, which makes later work across each short row much faster."""
     return (matrix.T @ rows.T).T
+
+
+def matrix_power(symmetric: Array, power: float) -> Array:
+    """The symmetric root keeps each column tied to its tag."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return vectors * values**power @ vectors.T
 
 
 def known_values(values: Array) -> Array:

@@ -4,18 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Codes, Mask, chunks, row_dot
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks, ewma, row_dot
 from tkdash.analytics.detector import Detector
-from tkdash.analytics.dynamics import Dynamics
-from tkdash.analytics.health import running_mean
-from tkdash.analytics.kernels import Kernel
+from tkdash.analytics.evidence.charts import Charts
+from tkdash.analytics.evidence.dynamics import Autoregression, Dynamics
+from tkdash.analytics.evidence.ranges import Ranges
 from tkdash.analytics.monitor import Monitor
 from tkdash.analytics.parallel import each
-from tkdash.analytics.projection import Projection
-from tkdash.analytics.scaling import fill_missing
 
-# With more tags, the components hold little curvature, and the centre speaks for every row.
-_MOST_CURVED_TAGS = 16
+_MOST_CORRECTED, _WORTH_CORRECTING = 6, 25
 _PLAINLY_OFF = 3
 _SMOOTHING, _RUN_UP = 0.3, 64
 _PATH = (np.arange(4) + 0.5) / 4
@@ -32,7 +29,7 @@ class Departures(NamedTuple):
 
 
 def departures(monitor: Monitor, readings: Array, previous: Array, scored_by: Codes) -> Departures:
-    """Correct each tag alone, and see how much of the row's abnormality goes."""
+    """Correct one tag after another, and see how much of the row's abnormality goes each time."""
     stacked = monitor.by_mode(
         scored_by, lambda own, rows: np.stack(_departures(own, readings[rows], previous[rows]), 1)
     )
@@ -45,21 +42,30 @@ def to_statistic(monitor: Monitor, readings: Array, scored_by: Codes, position: 
 
 
 def row_by_row(
-    monitor: Monitor, readings: Array, restart: Mask, scored_by: Codes, position: int | None
+    monitor: Monitor,
+    readings: Array,
+    taken_out: Array,
+    restart: Mask,
+    scored_by: Codes,
+    position: int | None,
 ) -> Array:
     """The shares of consecutive rows in one statistic or, for None, in the health index."""
     parts = np.empty(readings.shape)
 
     def fill(rows: slice) -> None:
         if position is not None:
-            parts[rows] = shares(to_statistic(monitor, readings[rows], scored_by[rows], position))
+            parts[rows] = shares(
+                to_statistic(monitor, readings[rows] - taken_out[rows], scored_by[rows], position)
+            )
             return
         # With the memory of a few rows, as the health index has.
         led = np.arange(max(rows.start - _RUN_UP, 0), rows.stop)
         previous = np.where((restart[led] | (led == 0))[:, None], np.nan, readings[led - 1])
-        evidence = departures(monitor, readings[led], previous, scored_by[led]).evidence
+        evidence = departures(
+            monitor, readings[led] - taken_out[led], previous - taken_out[led], scored_by[led]
+        ).evidence
         is_known = ~np.isnan(evidence)
-        sizes = running_mean(
+        sizes = ewma(
             np.sqrt(np.where(is_known, np.abs(evidence), 0)), _SMOOTHING, restart[led], 0.0
         )
         parts[rows] = shares(np.copysign(sizes**2, evidence) * is_known)[rows.start - led[0] :]
@@ -75,43 +81,48 @@ def shares(parts: Array) -> Array:
 
 
 def _departures(detector: Detector, readings: Array, previous: Array) -> Departures:
-    known, calibration = detector.scaling.standardise(readings), detector.calibration
-    rows = known.copy()
-    if calibration is not None:
-        rows[:, calibration.envelope.drifting] = np.nan  # their level says nothing
-    unused = np.isnan(rows)
-    fill_missing(rows, unused, detector.precision)
+    normal = detector.normal
+    known, before = normal.scaling.standardise(readings), normal.scaling.standardise(previous)
+    rows = normal.filled(known, missing := np.isnan(known))
+    shifts, gains = normal.fewest_shifts(rows, _MOST_CORRECTED, _WORTH_CORRECTING)
+    corrected, is_corrected = rows - shifts, gains > 0
 
-    slope, curvature = rows @ detector.precision, np.diag(detector.precision)
-    if calibration and calibration.relations and rows.shape[1] <= _MOST_CURVED_TAGS:
+    # What is left is put down to each of the other tags alone.
+    slope, curvature = corrected @ normal.precision, normal.precision.diagonal()
+    charts = detector.evidence_of(Charts)
+    if charts and detector.relations:
         # Far out the kernel is flat, and an estimate obeys only the linear relations.
-        usable = (row_dot(rows, rows) < detector.reach / 2) & ~unused.any(axis=1)
-        weight = usable[:, None] / calibration.index.smoother.usual_guards[-1]
-        curved = _residual_shape(detector.kernel, calibration.relations, rows)
+        usable = (row_dot(rows, rows) < detector.reach / 2) & ~(missing | is_corrected).any(axis=1)
+        weight = usable[:, None] / charts.usual[-1]
+        curved = detector.relations.residual_shape(detector.kernel, rows)
         slope, curvature = slope + weight * curved[0], curvature + weight * curved[1]
-    step = slope / curvature
-    evidence = slope * np.abs(step)
+    step = (slope / curvature).clip(*normal.plausible_corrections(corrected))
+    evidence = np.where(is_corrected, np.copysign(gains, shifts), slope * np.abs(step))
 
-    if calibration is not None:
-        pairs = np.hstack([known, detector.scaling.standardise(previous)])
-        surprise = _surprise(calibration.dynamics, pairs)
+    dynamics, ranges = detector.evidence_of(Dynamics), detector.evidence_of(Ranges)
+    if dynamics and ranges:
+        pairs = np.hstack([known, before])
+        surprise = _surprise(dynamics.model, pairs)
+        if is_corrected.any():
+            without = _surprise(dynamics.model, np.where(np.tile(is_corrected, 2), np.nan, pairs))
+            surprise = np.where(is_corrected, surprise, without)
         evidence = np.copysign(np.abs(evidence) + np.abs(surprise), evidence + surprise)
         # A reading far above its mean is called high, even where the others imply higher still.
         evidence = np.copysign(evidence, np.where(np.abs(known) > _PLAINLY_OFF, known, evidence))
         # A tag out of its range is an alarm by itself, and so weighs as much as a whole jump.
-        beyond = calibration.envelope.excursions(pairs)
-        evidence += np.copysign((beyond > 1) * beyond * calibration.index.limits[0], known)
-    step = np.where(unused, known - rows, step)
-    return Departures(known, step, np.where(np.isnan(known), np.nan, evidence))
+        beyond = ranges.excursions(pairs)
+        evidence += np.copysign((beyond > 1) * beyond * dynamics.limits[0], known)
+    evidence = np.where(missing, np.nan, evidence * ~normal.context)
+    return Departures(known, np.where(is_corrected, shifts, step) + (known - rows), evidence)
 
 
 def _parts(detector: Detector, readings: Array, position: int) -> Array:
     kernel, projection = detector.kernel, detector.projection
-    rows = detector.standardise(readings)[1]
+    rows = detector.normal.rows_of(readings)
     # A row is drawn in to where the kernel still has a slope.
     rows *= np.sqrt(np.minimum(detector.reach / 2 / (row_dot(rows, rows) + 1e-300), 1))[:, None]
     if position == len(projection.sizes):
-        slope, curvature = _residual_shape(kernel, projection, rows)
+        slope, curvature = projection.residual_shape(kernel, rows)
         return np.asarray(slope * np.abs(slope) / curvature)
 
     # Any one tag could cancel a T² of one component, so it is shared out along the way there.
@@ -124,25 +135,11 @@ def _parts(detector: Detector, readings: Array, position: int) -> Array:
     return np.asarray(np.maximum(parts, -1e-9 * parts) * np.sign(rows))
 
 
-def _surprise(dynamics: Dynamics, pairs: Array) -> Array:
+def _surprise(model: Autoregression, pairs: Array) -> Array:
     """The prediction error that each tag accounts for, by a new fault or by a lasting one."""
-    errors, (now, before) = dynamics.errors(pairs), np.split(dynamics.whitener, 2)
+    errors, (now, before) = model.residuals(pairs), np.split(model.whitener, 2)
     new, lasting = (
         errors @ way.T / np.sqrt(row_dot(way, way) + 1e-300) for way in (now, now + before)
     )
     larger = np.where(np.abs(lasting) > np.abs(new), lasting, new)
     return np.asarray(larger * np.abs(larger))
-
-
-def _residual_shape(kernel: Kernel, projection: Projection, rows: Array) -> tuple[Array, Array]:
-    """Half the slope and half the Gauss-Newton curvature of the residual along each tag."""
-    matrix = projection.matrix
-    scores, partners = projection.split(kernel.values(rows) @ matrix - projection.offset)
-    to_scores, to_partners = projection.split(matrix)
-    weights = -(partners @ to_scores.T + scores @ to_partners.T) / 2 - matrix[:, -1]
-    slope = kernel.gradient(rows, weights) + kernel.half_diagonal_slope(rows)
-
-    at = rows if rows.shape[1] <= _MOST_CURVED_TAGS else np.zeros((1, rows.shape[1]))
-    moves = np.moveaxis(kernel.gradient(at, matrix.T[:, None, :]), 0, -1)
-    explained = np.multiply(*projection.split(moves)).sum(axis=-1)
-    return slope, np.maximum(kernel.speed - explained, 1e-9 * kernel.speed)

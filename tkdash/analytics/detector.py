@@ -1,197 +1,208 @@
-"""A fitted model of normal operation, and the one path by which rows are scored."""
+"""One mode's model of normal operation, and what it finds in consecutive rows."""
 
-from collections.abc import Sequence
-from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-from tkdash.analytics.arrays import CHUNK_ROWS, Array, Codes, Mask, chunks, product, row_dot
-from tkdash.analytics.dynamics import Dynamics, pair_with_previous
-from tkdash.analytics.envelope import Envelope
-from tkdash.analytics.health import HealthIndex
-from tkdash.analytics.kernels import Kernel
-from tkdash.analytics.parallel import WORKERS, each
-from tkdash.analytics.projection import Projected, Projection, side_by_side
-from tkdash.analytics.quality import QualityModel
-from tkdash.analytics.scaling import Scaling, fill_missing
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks, product, row_dot
+from tkdash.analytics.evidence import Signal, View
+from tkdash.analytics.evidence.charts import Charts, Formula
+from tkdash.analytics.evidence.constants import Constants
+from tkdash.analytics.evidence.dynamics import Dynamics
+from tkdash.analytics.evidence.ranges import Ranges
+from tkdash.analytics.evidence.shifts import Shifts
+from tkdash.analytics.evidence.specification import Specification
+from tkdash.analytics.following import Following
+from tkdash.analytics.memory import Memories, Periods
+from tkdash.analytics.methods.kernels import Kernel
+from tkdash.analytics.methods.projection import Projected, Projection, side_by_side
+from tkdash.analytics.normal import Normal, Scaling
+from tkdash.analytics.parallel import each
 
-# This many times over its limit, Ty² need not last to put quality at risk.
-_AT_ONCE = 2
-# Several charts share the false alarms of one row, so each gets this margin.
-_ALONE = 1.5
-# A running mean forgets its start, to rounding, within this many rows. Long input is therefore
-# scored in spans on all cores, each with a run-up.
-_FORGOTTEN_AFTER = 256
+Evidence = Dynamics | Shifts | Charts | Ranges | Constants | Specification | Formula
 
-
-class Verdict(IntEnum):
-    NORMAL = 0
-    PROCESS = 1
-    QUALITY = 2
-    UNKNOWN = 3
-    NO_DATA = 4
+_REFINEMENTS = 8
 
 
-class Memory(NamedTuple):
-    """What one piece of a stream hands to the next."""
+class Quality(Struct, frozen=True):
+    scaling: Scaling
+    margin: Array
+    """Half the width of each tag's interval, from the errors on held-out time."""
 
-    last_row: Array
-    means: Array | float
 
-
-class Scored(NamedTuple):
+class Findings(NamedTuple):
+    ratios: Array
+    """Rows x `Detector.signals`, each against its limit."""
     statistics: Array
-    health: Array
-    verdict: NDArray[np.int8]
+    """The charts, with what has been followed taken out."""
+    raw: Array
+    """Where quality is predicted, the charts of the rows as they were read."""
     predicted: Array
-    margins: Array
-    missing: NDArray[np.intp]
-
-
-class Evidence(NamedTuple):
-    """What rows show without any memory of earlier ones, bar the row before."""
-
-    statistics: Array
-    predicted: Array
-    missing: NDArray[np.intp]
-    distance: Array
-    errors: Array
-    guards: Array
-    excursion: Array
-
-
-class Calibration(Struct, frozen=True):
-    """What the calibrated health index needs beside the papers' model."""
-
-    dynamics: Dynamics
-    relations: Projection | None
-    """KPCA with many components, whose residual sees broken nonlinear relations."""
-    index: HealthIndex
-    envelope: Envelope
+    far: Mask
+    """The rows that are too far out for quality to be vouched for."""
+    learned: Mask
+    """The rows that are like a false alarm which has been learned."""
+    counted: Mask
+    offsets: Array | None
+    periods: Periods | None
+    levels: Array
 
 
 class Detector(Struct, frozen=True, dict=True):
-    scaling: Scaling
-    quality: QualityModel
-    precision: Array
+    normal: Normal
     kernel: Kernel
     projection: Projection
     limits: Array
+    relations: Projection | None
+    """KPCA with many components, whose residual sees broken nonlinear relations among few tags."""
+    quality: Quality
     reach: float
     """The squared distance from the centre beyond which quality is not vouched for."""
-    calibration: Calibration | None
-    """None under the papers' limits, where health is the worst chart over its limit."""
+    evidence: list[Evidence]
+    following: Following | None
+    """None under the papers' limits."""
+    false_alarms: Array
+    """Standardised rows that a person has vouched for, and that would alarm all the same."""
+    edge: float
+    """The squared Mahalanobis distance that 99% of the training rows stay within."""
 
-    def fresh_memory(self) -> Memory:
-        return Memory(np.full(len(self.precision), np.nan), 0.0)
+    @cached_property
+    def signals(self) -> Codes:
+        return np.array([signal for each in self.evidence for signal in each.signals])
 
-    def score(self, readings: Array, restart: Mask, memory: Memory) -> tuple[Scored, Memory]:
-        """Score consecutive rows. `restart` marks those that follow a gap."""
-        if len(readings) <= CHUNK_ROWS:
-            return self._score_chunk(readings, restart, memory)
+    @cached_property
+    def is_set_limit(self) -> Mask:
+        """For each signal, whether it is a limit that a person has set."""
+        return np.isin(self.signals, [Signal.SPECIFICATION, Signal.QUALITY])
 
-        def score_span(span: slice) -> tuple[Scored, Memory]:
-            carried, pieces = memory, []
-            if span.start:
-                run_up = slice(span.start - _FORGOTTEN_AFTER, span.start)
-                carried = self._score_chunk(readings[run_up], restart[run_up], memory)[1]
-            for rows in chunks(span.stop, span.start):
-                piece, carried = self._score_chunk(readings[rows], restart[rows], carried)
-                pieces.append(piece)
-            return _joined(pieces), carried
+    @cached_property
+    def is_raised(self) -> Mask:
+        """Whether its limit follows the noise. Steps and trends have limits of their own."""
+        return ~self.is_set_limit & ~np.isin(self.signals, [Signal.STEP, Signal.TREND])
 
-        size = max(-(-len(readings) // (2 * WORKERS)), 4 * _FORGOTTEN_AFTER)
-        pieces, memories = zip(*each(score_span, chunks(len(readings), size=size)), strict=True)
-        return _joined(pieces), memories[-1]
+    def evidence_of[Kind](self, kind: type[Kind]) -> Kind | None:
+        return next((each for each in self.evidence if isinstance(each, kind)), None)
 
-    def _score_chunk(self, readings: Array, restart: Mask, memory: Memory) -> tuple[Scored, Memory]:
-        known = self.scaling.standardise(readings)
-        pairs = pair_with_previous(known, restart, memory.last_row)
-        seen = self.examine(pairs)
-        statistics, predicted, missing = seen.statistics, seen.predicted, seen.missing
-        no_data = too_many_missing(missing, known.shape[1])
+    def examine(
+        self, inputs: Array, follows: Mask, counted: Mask, restart: Mask, memories: Memories
+    ) -> Findings:
+        """`follows` marks the rows that come one usual step after the row before."""
+        normal, tags, memory = self.normal, len(self.normal.low), memories["detector"]
+        pairs = np.empty((len(inputs), 2 * tags), order="F")
+        known = normal.scaling.standardise(inputs[:, :tags], out=pairs[:, :tags])
+        pairs[0, tags:], pairs[1:, tags:] = memory.get("row", np.nan), known[:-1]
+        pairs[~follows, tags:], memory["row"] = np.nan, known[-1].copy()
+        rows = normal.filled(known, missing := np.isnan(known))
 
-        if self.calibration is None:
-            health = (statistics / self.limits).max(axis=1)
-            off_quality = statistics[:, 0] > self.limits[0]
-        else:
-            index = self.calibration.index
-            health, off_quality, means = index.evaluate(
-                seen.errors, seen.guards, restart, memory.means
+        learned = self._is_learned(rows)
+        counted = counted & ~learned
+        restart = restart | np.append(not memory.get("counted", True), ~counted[:-1]) & counted
+        memory["counted"] = counted[-1:].copy()
+
+        periods, levels, offsets = None, rows[:0], None
+        if self.following is not None:
+            periods = Periods(memories["following"], self.following.period, counted)
+            levels = self.following.levels(periods, rows)
+            offsets = self._with_context(
+                rows, self.following.offsets(periods, levels, rows, normal)
             )
-            at_once = np.where(np.isnan(seen.guards[:, 0]), 1, _AT_ONCE)
-            off_quality |= statistics[:, 0] > at_once * self.limits[0]
-            health, memory = np.maximum(health, seen.excursion), Memory(known[-1], means)
-            # A row with none before it has no dynamics to show, so the charts must speak for it.
-            if (alone := np.isnan(pairs[:, known.shape[1] :]).all(axis=1)).any():
-                ratios = seen.guards[alone, : len(self.limits)] / self.limits
-                health[alone] = np.fmax(health[alone], ratios.max(axis=1) / _ALONE)
+        followed = rows
+        if offsets is not None:
+            pairs = pairs - np.hstack([offsets, offsets])
+            followed = normal.filled(pairs[:, :tags], missing)
 
-        margins = predicted
+        statistics, predicted = self._statistics(followed)
+        charts = raw = statistics[:, : len(self.limits)].copy("F")
         if predicted.size:
+            if offsets is not None:
+                _, raw, predicted = self.project(rows)
             predicted = self.quality.scaling.restore(predicted)
-            margins = self.quality.margins(statistics[:, -1] / self.limits[-1])
-            off_specification = self.quality.off_specification(predicted)
-            health = np.maximum(health, off_specification)
-            off_quality |= off_specification > 0
-        verdict = self._verdicts(health > 1, seen.distance, off_quality)
-        if no_data.any():
-            verdict[no_data] = Verdict.NO_DATA
-            statistics[no_data] = health[no_data] = predicted[no_data] = margins[no_data] = np.nan
-        return Scored(statistics, health, verdict, predicted, margins, missing), memory
+        if self.following is not None:
+            self._estimate_unknown(statistics, followed, missing)
 
-    def project(self, readings: Array) -> Projected:
-        rows = self.standardise(readings)[1]
-        return self.projection.apply(self.kernel.values(rows), self.kernel.diagonal(rows))
+        view = View(normal, inputs, rows, pairs, statistics, predicted, counted, restart)
+        work = [(evidence, memories[type(evidence).__name__]) for evidence in self.evidence]
+        ratios = each(lambda job: job[0].weigh(view, job[1]), work, worthwhile=rows.size > 20_000)
+        far = row_dot(rows, rows) > self.reach if predicted.size else learned[:0]
+        return Findings(
+            np.concatenate([each.T for each in ratios]).T,
+            charts,
+            raw,
+            predicted,
+            far,
+            learned,
+            counted,
+            offsets,
+            periods,
+            levels,
+        )
 
-    def standardise(self, readings: Array) -> tuple[Array, Array]:
-        """The rows with NaN for missing readings, and with those filled in."""
-        known = self.scaling.standardise(readings)
-        rows = known.copy()
-        fill_missing(rows, np.isnan(known), self.precision)
-        return known, rows
+    def project(self, rows: Array) -> Projected:
+        """Standardised rows without gaps."""
+        parts = each(
+            lambda at: self.projection.apply(
+                self.kernel.values(rows[at]), self.kernel.diagonal(rows[at])
+            ),
+            chunks(max(len(rows), 1)),
+        )
+        return Projected(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def examine(self, pairs: Array) -> Evidence:
-        rows = pairs[:, : len(self.precision)].copy("F")
-        missing = np.isnan(rows)
-        fill_missing(rows, missing, self.precision)
-        (matrix, places), diagonal = self._projections, self.kernel.diagonal(rows)
-        products = product(self.kernel.values(rows), matrix)
-        _, statistics, predicted = self.projection.finish(products[:, places[0]], diagonal)
-        static = (statistics, predicted, missing.sum(axis=1), row_dot(rows, rows))
-        if self.calibration is None:
-            return Evidence(*static, *np.empty((3, 0)))
+    def _statistics(self, rows: Array) -> tuple[Array, Array]:
+        """The charts with any residual of the relations, and the predictions."""
+        matrix, places = self._projections
+        statistics = np.empty((len(rows), len(self.limits) + len(places) - 1), order="F")
+        predicted = np.empty((len(rows), len(self.quality.margin)))
 
-        guards = statistics.copy()
-        if self.calibration.relations is not None:
-            related = self.calibration.relations.finish(products[:, places[1]], diagonal)
-            guards = np.hstack([guards, related.statistics[:, -1:]])
-        # An estimate obeys only the linear relations, and would mislead the guards as drift does.
-        guards[missing.any(axis=1) | self.calibration.envelope.has_drifted_out(rows)] = np.nan
-        excursion = self.calibration.envelope.excursions(pairs).max(axis=1)
-        return Evidence(*static, self.calibration.dynamics.errors(pairs), guards, excursion)
+        def fill(at: slice) -> None:
+            products = product(self.kernel.values(rows[at]), matrix)
+            diagonal = self.kernel.diagonal(rows[at])
+            _, charts, predicted[at] = self.projection.finish(products[:, places[0]], diagonal)
+            statistics[at, : len(self.limits)] = charts
+            if self.relations is not None:
+                related = self.relations.finish(products[:, places[1]], diagonal)
+                statistics[at, -1] = related.statistics[:, -1]
+
+        each(fill, chunks(len(rows)))
+        return statistics, predicted
+
+    def _estimate_unknown(self, statistics: Array, rows: Array, missing: Mask) -> None:
+        """Judge the other tags alone where one is missing, or has drifted out of the known range.
+
+        A linear estimate would break the curved relations, so it is moved on to where they hold.
+        """
+        normal = self.normal
+        if normal.drifting.any():
+            missing = missing | normal.drifting & (normal.beyond_range(rows) != 0)
+        if not (at := np.flatnonzero(missing.any(axis=1))).size:
+            return
+        rows, missing = normal.filled(rows[at], missing[at]), missing[at]
+        if self.relations is not None:
+            for part in chunks(len(rows), size=256):
+                for _ in range(_REFINEMENTS):
+                    slope, curvature = self.relations.residual_shape(self.kernel, rows[part])
+                    step = (slope / curvature).clip(-1, 1) * missing[part]
+                    # Rounded, or these steps would blow up the rounding errors of a piece's size.
+                    rows[part] -= (step / missing[part].sum(axis=1, keepdims=True)).round(3)
+        statistics[at] = self._statistics(rows)[0]
+
+    def _with_context(self, rows: Array, offsets: Array | None) -> Array | None:
+        """Where a context tag is out of its range, the others are taken back along with it."""
+        normal = self.normal
+        if not normal.context.any():
+            return offsets
+        offsets = np.zeros(rows.shape) if offsets is None else offsets
+        beyond = normal.beyond_range(rows - offsets)
+        return offsets + normal.filled(beyond, np.broadcast_to(~normal.context, rows.shape))
+
+    def _is_learned(self, rows: Array) -> Mask:
+        if not len(self.false_alarms):
+            return np.zeros(len(rows), dtype=bool)
+        pulls, own = self.false_alarms @ self.normal.precision, self.normal.distance(rows)
+        nearest = own + (row_dot(pulls, self.false_alarms) - 2 * rows @ pulls.T).min(axis=1)
+        return nearest < np.minimum(own / 2, 2 * self.edge)
 
     @cached_property
     def _projections(self) -> tuple[Array, list[Codes]]:
-        relations = self.calibration and self.calibration.relations
-        return side_by_side([self.projection, *([relations] if relations else [])])
-
-    def _verdicts(self, alarm: Mask, distance: Array, off_quality: Mask) -> NDArray[np.int8]:
-        verdict = alarm * np.int8(Verdict.PROCESS)
-        if self.quality.margin.size:
-            # Far out, a Gaussian kernel falls to 0 and Ty² with it, so a low Ty² proves nothing.
-            verdict[alarm & (distance > self.reach)] = Verdict.UNKNOWN
-            verdict[alarm & off_quality] = Verdict.QUALITY
-        return verdict
-
-
-def _joined(pieces: Sequence[Scored]) -> Scored:
-    return Scored(*map(np.concatenate, zip(*pieces, strict=True)))
-
-
-def too_many_missing(missing: NDArray[np.intp], tags: int) -> Mask:
-    return 2 * missing > tags
+        return side_by_side([self.projection, *([self.relations] if self.relations else [])])

@@ -12,6 +12,8 @@ from tkdash.analytics.parallel import each
 
 BLOCKS = 5
 _LONGEST_GAP = 200
+# Estimates stop improving long before a plant's rows run out, so costly steps take a sample.
+_FEWEST_ROWS, _ONE_IN, _STRETCH_ROWS = 10_000, 10, 200
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,26 @@ def sum_in_blocks(vectors: Callable[[Codes], Array], usable: Mask) -> Folds:
         training = whole - sum(neighbours, blocks[number])
         folds.append(Fold(slice(starts[first], starts[last]), blocks[number], training))
     return Folds(whole, folds)
+
+
+def spread_out(rows: Mask) -> Mask:
+    """An even sample of the marked rows."""
+    positions, sample = np.flatnonzero(rows), np.zeros_like(rows)
+    count = _sample_size(len(positions))
+    sample[positions[np.linspace(0, len(positions) - 1, count).round().astype(int)]] = True
+    return sample
+
+
+def in_stretches(rows: int) -> Codes:
+    """An even sample in unbroken stretches, for whatever has a memory."""
+    if (count := _sample_size(rows)) == rows:
+        return np.arange(rows)
+    starts = np.linspace(0, rows - _STRETCH_ROWS, count // _STRETCH_ROWS).astype(np.intp)
+    return (starts[:, None] + np.arange(_STRETCH_ROWS)).ravel()
+
+
+def _sample_size(rows: int) -> int:
+    return rows if rows <= 2 * _FEWEST_ROWS else max(_FEWEST_ROWS, rows // _ONE_IN)
 
 
 def _sum(vectors: Callable[[Codes], Array], rows: Codes) -> Moments:

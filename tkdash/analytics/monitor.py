@@ -1,16 +1,27 @@
-"""Scoring rows by the detector of the mode that they are in."""
+"""The one path from consecutive rows to their verdicts."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Codes, Mask
-from tkdash.analytics.detector import Detector, Memory, Scored, Verdict
-from tkdash.analytics.modes.locator import NO_MODE, Locator
-from tkdash.analytics.modes.transitions import Departure, find_transitions
+from tkdash.analytics.changes import Change
+from tkdash.analytics.detector import Detector
+from tkdash.analytics.evidence import Signal
+from tkdash.analytics.frozen import Freezing
+from tkdash.analytics.memory import Memories
+from tkdash.analytics.methods import METHODS
+from tkdash.analytics.modes.locator import Locator
+from tkdash.analytics.modes.transitions import NO_MODE, Transitions
+from tkdash.analytics.policy import Hold, Verdict, decide
+
+State = defaultdict[str, Memories]
+"""Of the monitor as a whole, and of each mode."""
 
 
 class ModeState(IntEnum):
@@ -19,74 +30,115 @@ class ModeState(IntEnum):
     UNFAMILIAR = 2
 
 
-class Placed(NamedTuple):
+class Scored(NamedTuple):
+    health: Array
+    verdict: Codes
+    raised_by: Codes
+    held_by: Codes
+    followed: Mask
+    statistics: Array
+    predicted: Array
+    margins: Array
+    offsets: Array
+    """What was taken out of each row, in the tags' units, if that was asked for."""
+    missing: Codes
     scored_by: Codes
     mode: Codes
     """NO_MODE where no mode can be named."""
-    state: Codes
+    mode_state: Codes
 
 
-class State(NamedTuple):
-    """What one piece of a stream hands to the next."""
-
-    memory: Memory
-    scored_by: int = 0
-    held: int = NO_MODE
-    departure: Departure = Departure()
-
-
-class Monitor(Struct, frozen=True):
+class Monitor(Struct, frozen=True, dict=True):
+    method: str
     detectors: list[Detector]
-    locator: Locator | None
+    freezing: Freezing | None
+    """None under the papers' limits."""
+    transitions: Transitions | None
     """None for a model without modes."""
-    patience: int
 
-    def fresh_state(self) -> State:
-        return State(self.detectors[0].fresh_memory())
+    @cached_property
+    def locator(self) -> Locator | None:
+        return Locator(self.detectors, self.transitions) if self.transitions else None
 
-    def score(self, readings: Array, restart: Mask, state: State) -> tuple[Scored, Placed, State]:
-        """Score consecutive rows. `restart` marks those that follow a gap."""
-        if self.locator is None:
-            scored, memory = self.detectors[0].score(readings, restart, state.memory)
-            return scored, Placed(*np.zeros((3, len(readings)), dtype=np.intp)), State(memory)
+    def advance(
+        self,
+        inputs: Array,
+        times: Array,
+        follows: Mask,
+        holds: Codes,
+        state: State,
+        *,
+        traced: bool,
+    ) -> tuple[Scored, list[Change]]:
+        """`follows` marks the rows that come a step after the one before, and `holds` any stop."""
+        memories, tags = state["monitor"], len(self.detectors[0].normal.low)
+        if self.freezing is not None:
+            frozen = self.freezing.frozen(inputs[:, :tags], memories["frozen"])
+            if frozen.any():
+                (inputs := inputs.copy("F"))[:, :tags][frozen] = np.nan
+        stopped = holds != Hold.NONE
+        missing = np.isnan(inputs[:, :tags]).sum(axis=1) * ~stopped
+        blank = stopped | too_many_missing(missing, tags)
 
-        mode, held, familiar = self.locator.locate(readings, restart, state.held)
-        restart = restart | (np.diff(mode, prepend=state.scored_by) != 0)
-        pieces, memories = [], {}
-        for code, rows in _by_mode(mode):
-            piece, memories[code] = self.detectors[code].score(
-                readings[rows], restart[rows], state.memory
+        scored_by = named = kind = np.zeros(len(inputs), dtype=np.intp)
+        restart, counted = np.zeros(len(inputs), dtype=bool), ~blank
+        if self.locator is not None:
+            placed = self.locator.place(inputs[:, :tags], follows, blank, memories["modes"])
+            scored_by, restart = placed.mode, placed.switched
+            holds = np.where(placed.course.excused & ~blank, Hold.TRANSITION, holds)
+            counted &= ~placed.course.on_the_way
+
+        pieces, changes, chart = [], [], METHODS[self.method].column("quality")
+        for code, rows in _by_mode(scored_by):
+            detector, own = self.detectors[code], state[f"mode {code}"]
+            found = detector.examine(
+                inputs[rows], (follows & ~restart)[rows], counted[rows], restart[rows], own
             )
-            pieces.append(piece)
-        order = np.argsort(np.argsort(mode, kind="stable"))
-        scored = Scored(*(np.concatenate(parts)[order] for parts in zip(*pieces, strict=True)))
+            decision, changed = decide(detector, found, holds[rows], times[rows], code, chart, own)
+            novelty = np.maximum(found.raw[:, -1] / detector.limits[-1], 1)
+            margins = np.outer(np.sqrt(novelty), detector.quality.margin)
+            offsets = np.zeros((len(decision.health), tags * traced))
+            if traced and found.offsets is not None:
+                offsets = found.offsets * detector.normal.scaling.scale
+            pieces.append((*decision, found.predicted, margins, offsets))
+            changes += changed
+        scored = Scored._make([*_in_order(pieces, scored_by), missing, scored_by, named, kind])
 
-        alarm, no_data = scored.health > 1, scored.verdict == Verdict.NO_DATA
-        heading, departure = find_transitions(
-            self.locator, self.patience, readings, mode, alarm, state.departure
-        )
-        for code, rows in _by_mode(mode):
-            # Once the plant is there, product outside its specification is no passing matter.
-            failing = self.detectors[code].quality.off_specification(scored.predicted[rows]) > 0
-            heading[rows[failing & (heading[rows] == code)]] = NO_MODE
-        changing = heading != NO_MODE
-        unfamiliar = alarm & ~familiar & ~changing
-        scored.health[changing], scored.verdict[changing] = 1, Verdict.NORMAL
-        scored.verdict[unfamiliar] = Verdict.UNKNOWN
-        named = np.where(no_data, held, np.where(unfamiliar & (held == NO_MODE), NO_MODE, mode))
-        named[changing] = heading[changing]
-        kind = ModeState.TRANSITION * changing + ModeState.UNFAMILIAR * unfamiliar
-        last = int(mode[-1])
-        return scored, Placed(mode, named, kind), State(memories[last], last, held[-1], departure)
+        if self.locator is not None:
+            changing = (holds == Hold.TRANSITION) & (~placed.resting | (scored.raised_by > 0))
+            unfamiliar = (scored.health > 1) & ~placed.familiar & ~blank
+            scored.verdict[unfamiliar] = Verdict.UNKNOWN
+            unnamed = blank | unfamiliar & (placed.held == NO_MODE)
+            named = np.where(
+                changing, placed.course.named, np.where(unnamed, placed.held, scored_by)
+            )
+            kind = np.where(changing, ModeState.TRANSITION, ModeState.UNFAMILIAR * unfamiliar)
+            scored = scored._replace(mode=named, mode_state=kind)
+        if blank.any():
+            scored.verdict[blank] = np.where(stopped, Verdict.STOPPED, Verdict.NO_DATA)[blank]
+            scored.raised_by[blank], scored.held_by[blank] = Signal.NONE, holds[blank]
+            for values in (scored.health, scored.statistics, scored.predicted, scored.margins):
+                values[blank] = np.nan
+        return scored, changes
 
-    def by_mode(self, scored_by: Codes, work: Callable[[Detector, Codes], Array]) -> Array:
+    def by_mode(self, scored_by: Codes, work: Callable[[Detector, Codes | slice], Array]) -> Array:
         """`work` on each mode's detector and the positions of its rows, back in row order."""
-        if len(self.detectors) == 1:
-            return work(self.detectors[0], np.arange(len(scored_by)))
-        parts = [work(self.detectors[code], rows) for code, rows in _by_mode(scored_by)]
-        return np.concatenate(parts)[np.argsort(np.argsort(scored_by, kind="stable"))]
+        parts = [(work(self.detectors[code], rows),) for code, rows in _by_mode(scored_by)]
+        return _in_order(parts, scored_by)[0]
 
 
-def _by_mode(codes: Codes) -> Iterator[tuple[int, Codes]]:
-    for code in np.unique(codes).tolist():
-        yield code, np.flatnonzero(codes == code)
+def too_many_missing(missing: Codes, tags: int) -> Mask:
+    return 2 * missing > tags
+
+
+def _by_mode(codes: Codes) -> list[tuple[int, Codes | slice]]:
+    if (codes == codes[0]).all():
+        return [(int(codes[0]), slice(None))]
+    return [(code, np.flatnonzero(codes == code)) for code in np.unique(codes).tolist()]
+
+
+def _in_order(pieces: list[tuple[Any, ...]], codes: Codes) -> Sequence[Any]:
+    if len(pieces) == 1:
+        return pieces[0]
+    order = np.argsort(np.argsort(codes, kind="stable"))
+    return [np.concatenate(parts)[order] for parts in zip(*pieces, strict=True)]

@@ -38,10 +38,12 @@ single_threaded_blas = _BlasLimit()
 """NumPy and SciPy each bring a BLAS whose waiting threads spin, and slow the other's down."""
 
 
-def each[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def each[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], *, worthwhile: bool = True
+) -> list[Result]:
     """`work` on every item, in threads. The first error stops what has not begun."""
     items = list(items)
-    if len(items) < 2:
+    if len(items) < 2 or not worthwhile:
         return [work(item) for item in items]
     with single_threaded_blas(), ThreadPoolExecutor(WORKERS) as pool:
         return list(pool.map(work, items))

@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Mask, stretches
+from tkdash.analytics.arrays import Array, Mask, known_values, stretches
 
 # How far beyond the middle 98% of a tag's readings, in widths of that range, a spike lies.
 _SPIKE_SPANS = 20
 _ERROR_VALUES = [999, 9999, 99_999, 999_999, 32_767, 32_768, 65_535]
 _SAMPLE = 5000
-_FROZEN_ROWS = 60
+# The same beyond the middle 90%, for a value that recurs exactly and for an upset.
+_CODE_SPANS, _UPSET_SPANS = 1, 2
+_FEWEST_CODES, _SHORTEST_UPSET, _MOST_UPSETS = 5, 5, 2
+_MOST_UPSET = 1 / 6
 _FEWEST_RISES = 8
 
 
@@ -41,24 +44,13 @@ def spikes(values: Array, spans: float = _SPIKE_SPANS) -> Mask:
     )
 
 
-def frozen_rows(values: Array) -> Mask:
-    """Long stretches of one value in a tag that otherwise moves from row to row.
-
-    A tag that rests at 0 or at an end of its range is off or saturated, which is a real state.
-    """
-    frozen, same = np.zeros(len(values), dtype=bool), values[1:] == values[:-1]
-    if same.sum() < _FROZEN_ROWS:
-        return frozen
-    edges = stretches(same)
-    lengths = edges[:, 1] - edges[:, 0]
-    is_long = lengths >= _FROZEN_ROWS
-    others = np.count_nonzero(~np.isnan(values)) - lengths[is_long].sum()
-    if others < _FROZEN_ROWS or lengths[~is_long].sum() > 0.2 * others:
-        return frozen
-    for first, last in edges[is_long]:
-        if values[first] not in (0, np.nanmin(values), np.nanmax(values)):
-            frozen[first + 1 : last + 1] = True
-    return frozen
+def codes(values: Array) -> Mask:
+    """Readings of one far value, as an error code or a dropout gives them."""
+    found = _beyond_the_usual(values, _CODE_SPANS)
+    if found.any():
+        distinct, counts = np.unique(values[found], return_counts=True)
+        found &= np.isin(values, distinct[counts >= max(_FEWEST_CODES, counts.sum() / 4)])
+    return found
 
 
 def outage_rows(columns: Sequence[Array], rows: int) -> Mask:
@@ -90,7 +82,29 @@ def upset_rows(readings: Array) -> Mask:
     # The way down and the way back up go with it.
     for first, end in stretches(off):
         upset[first:end] = far_off[first:end].any()
-    return upset if upset.mean() <= 1 / 6 else np.zeros_like(upset)
+    return upset if upset.mean() <= _MOST_UPSET else np.zeros_like(upset)
+
+
+def lone_upsets(readings: Array) -> Mask:
+    """One or two stretches in which a tag lies far out. More of them are how the tag behaves."""
+    upset = np.zeros(len(readings), dtype=bool)
+    for values in readings.T:
+        if (far := _beyond_the_usual(values, _UPSET_SPANS)).any():
+            off = stretches(_beyond_the_usual(values, _UPSET_SPANS / 4)).tolist()
+            spans = [slice(*span) for span in off if far[slice(*span)].any()]
+            spans = [span for span in spans if span.stop - span.start >= _SHORTEST_UPSET]
+            for span in spans if len(spans) <= _MOST_UPSETS else ():
+                upset[span] = True
+    return upset if upset.mean() <= _MOST_UPSET else np.zeros_like(upset)
+
+
+def _beyond_the_usual(values: Array, spans: float) -> Mask:
+    sample = np.sort(known_values(values[:: 1 + len(values) // _SAMPLE]))
+    if not sample.size:
+        return np.zeros(len(values), dtype=bool)
+    low, high = sample[len(sample) // 20], sample[-1 - len(sample) // 20]
+    margin = spans * (high - low) or np.inf
+    return (values < low - margin) | (values > high + margin)
 
 
 def duplicates(columns: Mapping[str, Array]) -> dict[str, str]:

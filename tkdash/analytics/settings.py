@@ -1,10 +1,10 @@
-"""The settings of a fit."""
+"""The settings of a fit. Python, the command line and stored recipes all take them from here."""
 
 import math
 from numbers import Real
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from tkdash.analytics.methods import METHODS
 from tkdash.errors import InputError
@@ -12,27 +12,59 @@ from tkdash.errors import InputError
 Limits = Literal["calibrated", "formula"]
 
 
-class Settings(Struct, frozen=True):
+def _about(placeholder: str, description: str) -> Meta:
+    return Meta(title=placeholder, description=description)
+
+
+class Limit(Struct, frozen=True):
+    """A tag's specification, in one mode or in all."""
+
+    tag: str
+    low: float | None
+    high: float | None
+    mode: str = ""
+
+
+class Settings(Struct, frozen=True, kw_only=True):
     """None stands for a value to choose from the training data."""
 
-    method: str
-    width: float | None = None
-    components: int | None = None
-    residual_components: int | None = None
-    confidence: float = 0.99
-    limits: Limits = "calibrated"
-    distance_weight: float | None = None
-    similarity_threshold: float | None = None
+    method: Annotated[str | None, _about("NAME", f"{', '.join(METHODS)} (default: automatic)")] = (
+        None
+    )
+    quality: Annotated[list[str], _about("TAG", "quality tags")] = []
+    tags: Annotated[list[str] | None, _about("TAG", "default: all other usable tags")] = None
+    context: Annotated[list[str], _about("TAG", "tags that explain others and never alarm")] = []
+    running: Annotated[str | None, _about("CONDITION", "such as 'speed > 1000'")] = None
+    start_up: Annotated[str | None, _about("TIME", "not watched for this long after a stop")] = None
+    standing_after: Annotated[
+        str | None, _about("TIME", "when a steady alarm becomes a standing change (default: 8h)")
+    ] = None
+    width: Annotated[float | None, _about("C", "kernel width (default: automatic)")] = None
+    components: Annotated[int | None, _about("A", "default: automatic")] = None
+    residual_components: Annotated[int | None, _about("AR", "default: automatic")] = None
+    distance_weight: Annotated[float | None, _about("MU", "for SM-KPCA (default: 0.5)")] = None
+    similarity_threshold: Annotated[float | None, _about("EPSILON", "default: automatic")] = None
+    lab_delay: Annotated[str | None, _about("TIME", "such as 2h (default: from the data)")] = None
+    lab_window: Annotated[str | None, _about("TIME", "average the process over this long")] = None
+    confidence: Annotated[float, _about("SHARE", "default: 0.99")] = 0.99
+    limits: Annotated[Limits, _about("KIND", "calibrated (the default) or formula")] = "calibrated"
+    specification: list[Limit] = []
+    trusted: list[tuple[str, str]] = []
+
+    @property
+    def chosen(self) -> str:
+        """The method's key in `METHODS`."""
+        return self.method or ("tkpls" if self.quality else "kpca")
 
     @property
     def mu(self) -> float:
         """The weight of distance in SM-KPCA's similarity. By default, as much as the angle."""
         return 0.5 if self.distance_weight is None else self.distance_weight
 
-    def __post_init__(self) -> None:
-        if self.method not in METHODS:
+    def check(self) -> None:
+        if self.chosen not in METHODS:
             raise InputError(f"There is no method {self.method!r}. Use {', '.join(METHODS)}.")
-        method = METHODS[self.method]
+        method = METHODS[self.chosen]
         if self.limits not in get_args(Limits):
             raise InputError(f"Limits are 'calibrated' or 'formula', not {self.limits!r}.")
         numbers = (self.confidence, self.width, self.distance_weight, self.similarity_threshold)

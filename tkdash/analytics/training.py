@@ -1,34 +1,36 @@
-"""From a history of normal operation to a detector with limits."""
+"""From each mode's training rows to its detector."""
+
+from collections import defaultdict
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tkdash.analytics.arrays import Array, Codes, row_dot
-from tkdash.analytics.decomposition import Decomposition, decompose
-from tkdash.analytics.detector import Calibration, Detector
-from tkdash.analytics.drift import drifting_tags
-from tkdash.analytics.dynamics import fit_dynamics
-from tkdash.analytics.envelope import fit_envelope
-from tkdash.analytics.feature_sums import MOST_RELATIONS, FeatureSums, Piece
-from tkdash.analytics.health import calibrate_health
-from tkdash.analytics.history import History
-from tkdash.analytics.kernels import Basis, Gaussian, gaussian_basis, linear_basis
-from tkdash.analytics.limits import calibrated_limits, chi2_limit, f_limit
+from tkdash.analytics.arrays import Array, Codes, after_skips, row_dot
+from tkdash.analytics.detector import Detector, Evidence, Quality
+from tkdash.analytics.evidence.charts import Formula, fit_charts
+from tkdash.analytics.evidence.dynamics import fit_dynamics
+from tkdash.analytics.evidence.ranges import fit_ranges
+from tkdash.analytics.evidence.shifts import fit_shifts
+from tkdash.analytics.following import Following, fit_following, with_peaks
 from tkdash.analytics.methods import METHODS
-from tkdash.analytics.moments import Folds
-from tkdash.analytics.projection import Projection, fold_in
-from tkdash.analytics.quality import QualityModel
-from tkdash.analytics.sampling import in_stretches
-from tkdash.analytics.selection import choose_width
+from tkdash.analytics.methods.features import MOST_RELATIONS, Features, Fits, Piece
+from tkdash.analytics.methods.kernels import Basis, Gaussian, gaussian_basis, linear_basis
+from tkdash.analytics.methods.limits import calibrated_limits, chi2_limit, f_limit
+from tkdash.analytics.methods.pls import choose_width
+from tkdash.analytics.methods.projection import MOST_CURVED_TAGS, Projection, fold_in
+from tkdash.analytics.moments import Folds, in_stretches
 from tkdash.analytics.settings import Settings
+from tkdash.analytics.training_rows import TrainingRows
 from tkdash.errors import InputError
-from tkdash.progress import Progress
+from tkdash.progress import Progress, part_of
 
-_PLOTTED_ROWS = 2000
-_CLOUD_ROWS = 400
-_SAMPLE_ROWS = 10_000
-_TRUSTED_MARGIN = 1.1
+_PLOTTED_ROWS, _CLOUD_ROWS, _SAMPLE_ROWS = 2000, 400, 10_000
+_WATCHED_ROWS, _MOST_FALSE_ALARMS = 3000, 500
+_WIDTH_PER_TAG = 8
+# Wide enough that 90% of the variance takes no more directions than there are tags.
+_SHARED_WIDTH_PER_TAG = 32
+_LANDMARK_ROWS = 100_000
 
 
 class Assessment(Struct, frozen=True):
@@ -46,17 +48,34 @@ class Assessment(Struct, frozen=True):
     """A sample of the readings."""
 
 
-def train(history: History, settings: Settings, progress: Progress) -> tuple[Detector, Assessment]:
+def train(
+    modes: list[TrainingRows], settings: Settings, shift: int, progress: Progress
+) -> list[tuple[Detector, Assessment]]:
+    """`shift` is `standing_after` in rows."""
+    features = features_of(modes, settings, progress)
+    subspaces = METHODS[settings.chosen].subspaces(features)
+    return [_calibrate(*mode, shift) for mode in zip(features, subspaces, strict=True)]
+
+
+def features_of(
+    modes: list[TrainingRows], settings: Settings, progress: Progress
+) -> list[Features]:
+    """Modes that share a subspace share a basis, each standardised on its own."""
     progress(0.05, "Choosing the kernel width")
-    basis = choose_basis(history.sampled, history.quality, settings)
-    sums = FeatureSums(history, basis, progress, settings)
-    return set_limits(sums, decompose(sums))
+    if METHODS[settings.chosen].shared:
+        stride = 1 + sum(len(mode.rows) for mode in modes) // _LANDMARK_ROWS
+        rows = np.vstack([mode.rows[::stride] for mode in modes])
+        bases = [_basis(rows, rows[:, :0], settings, _SHARED_WIDTH_PER_TAG)] * len(modes)
+    else:
+        bases = [_basis(mode.sampled, mode.quality, settings, _WIDTH_PER_TAG) for mode in modes]
+    return [
+        Features(mode, basis, part_of(progress, position, len(modes)), settings)
+        for position, (mode, basis) in enumerate(zip(modes, bases, strict=True))
+    ]
 
 
-def choose_basis(
-    rows: Array, quality: Array, settings: Settings, usual_width: float | None = None
-) -> Basis:
-    if not METHODS[settings.method].kernel:
+def _basis(rows: Array, quality: Array, settings: Settings, width_per_tag: int) -> Basis:
+    if not METHODS[settings.chosen].kernel:
         return linear_basis(rows)
     tags = rows.shape[1]
     if settings.width is not None and not tags / 20 <= settings.width <= tags * 1e5:
@@ -64,50 +83,106 @@ def choose_basis(
             f"With the width c = {settings.width:g}, the kernel cannot tell near rows from far "
             f"ones. For {tags} tags use {tags / 20:g} to {tags * 1e5:g}, or leave c automatic."
         )
-    return gaussian_basis(rows, settings.width or usual_width or choose_width(rows, quality))
+    width = settings.width or (
+        choose_width(rows, quality) if quality.size else width_per_tag * tags
+    )
+    return gaussian_basis(rows, float(width))
 
 
-def set_limits(sums: FeatureSums, decomposition: Decomposition) -> tuple[Detector, Assessment]:
-    history, settings, learned = sums.history, sums.settings, np.flatnonzero(sums.learned)
-    projection, pieces = _projections(sums.basis, sums.measured, decomposition)
-    final = [(slice(0, len(history.rows)), projection)]
-    if settings.limits == "formula":
-        ((fitted, _),), calibration = sums.project(history.sampled, learned, final), None
+def _calibrate(mode: Features, fits: Fits, shift: int) -> tuple[Detector, Assessment]:
+    training, normal, settings = mode.training, mode.training.normal, mode.settings
+    projection, pieces = _projections(mode.basis, mode.measured, fits)
+    learned, by_formula = np.flatnonzero(mode.learned), settings.limits == "formula"
+    shown = learned if by_formula else learned[:: 1 + len(learned) // _PLOTTED_ROWS]
+    ((fitted, _),) = mode.project(
+        training.sampled, shown, [(slice(0, len(training.rows)), projection)]
+    )
+    predicted = training.quality[learned]
+    if predicted.size:
+        ((_, predicted),) = mode.project(training.sampled, learned, pieces)
+
+    relations, following, evidence = None, None, list[Evidence]()
+    if by_formula:
         limits = _formula_limits(projection, fitted[:, -1], settings.confidence)
     else:
-        shown = learned[:: 1 + len(learned) // _PLOTTED_ROWS]  # only their mean residual is used
-        ((fitted, _),) = sums.project(history.sampled, shown, final)
-        calibration, limits = _calibrate(sums, pieces)
-    predicted = history.quality[learned]
-    if predicted.size:
-        ((_, predicted),) = sums.project(history.sampled, learned, pieces)
+        limits, relations, evidence = _held_out_evidence(mode, pieces)
+        evidence += [fit_shifts(training.rows, normal, shift), fit_ranges(normal)]
+        following = fit_following(training.rows, normal, shift)
     # An empty subspace has a statistic of 0, which any positive limit leaves quiet.
     limits[:-1][np.array(projection.sizes) == 0] = 1
     limits[-1] = max(limits[-1], 100 * projection.noise)
 
+    errors = np.abs(training.quality[learned] - predicted)
+    margin = np.maximum(calibrated_limits(errors, settings.confidence), 1e-9)
+    sample = training.rows[:: 1 + len(training.rows) // _SAMPLE_ROWS]
     detector = Detector(
-        scaling=history.scaling,
-        quality=_quality_model(history, learned, predicted, settings.confidence),
-        precision=history.precision,
-        kernel=sums.basis.kernel,
+        normal=normal,
+        kernel=mode.basis.kernel,
         projection=projection,
         limits=limits,
-        reach=_reach(history, sums.basis),
-        calibration=calibration,
+        relations=relations,
+        quality=Quality(training.quality_scaling, margin * training.quality_scaling.scale),
+        reach=_reach(training, mode.basis),
+        evidence=evidence or [Formula(limits)],
+        following=following,
+        false_alarms=sample[:0],
+        edge=float(np.quantile(normal.distance(sample), 0.99)),
     )
-    detector = _tolerating_trusted(detector, history, settings.confidence)
-    return detector, _assess(history, projection, fitted[:, -1], learned, predicted)
+    if following is not None:
+        detector = _after_watching(detector, following, training)
+    return detector, _assess(training, projection, fitted[:, -1], learned, predicted)
 
 
-def _projections(
-    basis: Basis, folds: Folds, decomposition: Decomposition
-) -> tuple[Projection, list[Piece]]:
+def _held_out_evidence(
+    mode: Features, pieces: list[Piece]
+) -> tuple[Array, Projection | None, list[Evidence]]:
+    """The charts' limits, the relations, and the evidence that is calibrated on held-out time."""
+    training, confidence = mode.training, mode.settings.confidence
+    checked, relations, models = in_stretches(len(training.rows)), None, [pieces]
+    if isinstance(mode.basis.kernel, Gaussian) and training.rows.shape[1] <= MOST_CURVED_TAGS:
+        count = min(MOST_RELATIONS, mode.every_row.whole.count // 4, mode.basis.size // 2)
+        fits = [fit.keep_last(count) for fit in mode.principal]
+        relations, own = _projections(mode.basis, mode.every_row, fits)
+        models.append(own)
+    charts, *others = (each for each, _ in mode.project(training.rows, checked, *models))
+    held_out = np.column_stack([charts, *(statistics[:, -1] for statistics in others)])
+
+    mode.progress(0.9, "Calibrating the limits")
+    dynamics, typical = fit_dynamics(training, checked, confidence)
+    restart, smoothing = after_skips(checked), dynamics.smoothing
+    averaged = fit_charts(held_out, charts.shape[1], restart, typical, smoothing, confidence)
+    return calibrated_limits(charts[typical], confidence), relations, [dynamics, averaged]
+
+
+def _after_watching(detector: Detector, following: Following, training: TrainingRows) -> Detector:
+    """Watch some training rows, for how restless the plant is and for trusted rows that alarm.
+
+    Calibration passes over a state seen only once, so such rows are kept to be known again.
+    """
+
+    def ratios(at: Codes) -> Array:
+        restart, everything = after_skips(at), np.ones(len(at), dtype=bool)
+        readings = training.normal.scaling.restore(training.rows[at])
+        follows = ~(restart | training.restart[at])
+        return detector.examine(readings, follows, everything, restart, defaultdict(dict)).ratios
+
+    trusted, others = (np.flatnonzero(training.trusted == flag) for flag in (True, False))
+    if (others := others[-min(len(following.peaks) * following.period, _WATCHED_ROWS) :]).size:
+        following = with_peaks(following, ratios(others) * detector.is_raised)
+    alarming = trusted = trusted[-_SAMPLE_ROWS:]
+    if trusted.size:
+        alarming = trusted[ratios(trusted).max(axis=1) > 1]
+    false_alarms = training.rows[alarming[:: 1 + len(alarming) // _MOST_FALSE_ALARMS]]
+    return replace(detector, following=following, false_alarms=false_alarms)
+
+
+def _projections(basis: Basis, folds: Folds, fits: Fits) -> tuple[Projection, list[Piece]]:
     """The final projection, and each block's rows with the projection that has not seen them."""
     pieces = [
         (fold.rows, fold_in(basis, fold.training, subspaces))
-        for fold, subspaces in zip(folds.folds, decomposition.per_fold, strict=True)
+        for fold, subspaces in zip(folds.folds, fits[1:], strict=True)
     ]
-    return fold_in(basis, folds.whole, decomposition.whole), pieces
+    return fold_in(basis, folds.whole, fits[0]), pieces
 
 
 def _formula_limits(projection: Projection, residuals: Array, confidence: float) -> Array:
@@ -115,69 +190,30 @@ def _formula_limits(projection: Projection, residuals: Array, confidence: float)
     return np.array([*t2_limits, chi2_limit(residuals, confidence)])
 
 
-def _calibrate(sums: FeatureSums, pieces: list[Piece]) -> tuple[Calibration, Array]:
-    """The health index, and the charts' limits."""
-    history, confidence = sums.history, sums.settings.confidence
-    checked, relations, models = in_stretches(len(history.rows)), None, [pieces]
-    if isinstance(sums.basis.kernel, Gaussian):
-        count = min(MOST_RELATIONS, sums.every_row.whole.count // 4, sums.basis.size // 2)
-        whole, *per_fold = (model.keep_last(count) for model in sums.principal)
-        relations, own = _projections(sums.basis, sums.every_row, Decomposition(whole, per_fold))
-        models.append(own)
-    held_out, *others = (each for each, _ in sums.project(history.rows, checked, *models))
-    guards = np.column_stack([held_out, *(statistics[:, -1] for statistics in others)])
-
-    sums.progress(0.9, "Calibrating the limits")
-    drifting = drifting_tags(history.rows)
-    dynamics, errors, typical = fit_dynamics(history, drifting, checked)
-    index = calibrate_health(errors, guards, history.restarts(checked), typical, confidence)
-    calibration = Calibration(dynamics, relations, index, fit_envelope(history.rows, drifting))
-    return calibration, calibrated_limits(held_out[typical], confidence)
-
-
-def _tolerating_trusted(detector: Detector, history: History, confidence: float) -> Detector:
-    """Calibration passes over a state seen only once, so the index is raised to let it through."""
-    rows, calibration = np.flatnonzero(history.trusted)[-_SAMPLE_ROWS:], detector.calibration
-    if calibration is None or not rows.size:
-        return detector
-    seen, restart = detector.examine(history.pairs(rows)), history.restarts(rows)
-    parts = calibration.index.smoother.parts(seen.errors, seen.guards, restart, 0.0)[0]
-    limits = np.maximum(
-        calibration.index.limits, _TRUSTED_MARGIN * np.quantile(parts, confidence, axis=0)
-    )
-    index = replace(calibration.index, limits=limits)
-    return replace(detector, calibration=replace(calibration, index=index))
-
-
-def _quality_model(
-    history: History, learned: Codes, predicted: Array, confidence: float
-) -> QualityModel:
-    errors = np.abs(history.quality[learned] - predicted)
-    margin = np.maximum(calibrated_limits(errors, confidence), 1e-9) * history.quality_scaling.scale
-    unlimited = np.full((2, len(margin)), np.inf) * [[-1], [1]]
-    return QualityModel(history.quality_scaling, margin, unlimited)
-
-
-def _reach(history: History, basis: Basis) -> float:
+def _reach(training: TrainingRows, basis: Basis) -> float:
     """Four times as far out as the training rows go, or less where the kernel fades sooner."""
-    edge = float(np.quantile(row_dot(history.rows, history.rows), 0.99))
+    edge = float(np.quantile(row_dot(training.rows, training.rows), 0.99))
     fades = basis.kernel.width if isinstance(basis.kernel, Gaussian) else np.inf
     return float(np.clip(fades, 2 * edge, 16 * edge))
 
 
 def _assess(
-    history: History, projection: Projection, residuals: Array, learned: Codes, predicted: Array
+    training: TrainingRows,
+    projection: Projection,
+    residuals: Array,
+    learned: Codes,
+    predicted: Array,
 ) -> Assessment:
     variance = np.append(projection.variances @ projection.membership, residuals.mean())
-    measured = history.quality[learned]
+    measured = training.quality[learned]
     q2 = 1 - ((measured - predicted) ** 2).mean(axis=0) / measured.var(axis=0)
     sample = slice(None, None, 1 + len(measured) // _PLOTTED_ROWS)
-    restore = history.quality_scaling.restore
+    restore = training.quality_scaling.restore
     return Assessment(
-        len(history.rows),
+        len(training.rows),
         variance / variance.sum(),
         q2,
         restore(measured[sample]),
         restore(predicted[sample]),
-        history.scaling.restore(history.rows[:: 1 + len(history.rows) // _CLOUD_ROWS]),
+        training.normal.scaling.restore(training.rows[:: 1 + len(training.rows) // _CLOUD_ROWS]),
     )

@@ -3,14 +3,15 @@
 import argparse
 from typing import Any
 
+from tkdash.analytics.settings import Limit
 from tkdash.cli.common import choices, protect, read_data, say
 from tkdash.errors import InputError
 from tkdash.historian.header import distinct
 from tkdash.historian.reader import read_chosen
 from tkdash.historian.summary import extent, tag_summary
-from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule, stack
-from tkdash.modeling.modes import AUTOMATIC
-from tkdash.modeling.recipe import Limit, Recipe
+from tkdash.modeling.modes import AUTOMATIC, SOURCE_TAG, ModeRule, stack
+from tkdash.modeling.proposals import propose_running
+from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.report_card import report_card
 
 
@@ -34,10 +35,8 @@ def fit(options: argparse.Namespace) -> None:
     if options.mode:
         source: Any = "auto" if options.mode == AUTOMATIC else "tag"
         options.modes = ModeRule(source, options.mode, options.split_at)
-    given = {
-        name: value for name, value in vars(options).items() if name in Recipe.__struct_fields__
-    }
-    recipe = Recipe(**given)
+    given = {name: getattr(options, name, None) for name in Recipe.__struct_fields__}
+    recipe = Recipe(**{name: value for name, value in given.items() if value is not None})
     model = recipe.fit(frame)
     model.save(options.output)
     for line in model.notes + [f"Left out {tag}: {why}." for tag, why in model.left_out.items()]:
@@ -46,6 +45,9 @@ def fit(options: argparse.Namespace) -> None:
     for tag, q2 in model.q2.items():
         say(f"Q² of {tag}: {q2:.2f}")
     say(str(report_card(model, recipe, frame)))
+    if not recipe.running and (stops := propose_running(frame[recipe.rows(frame)])):
+        start_up = f" --start-up {stops.start_up}" * bool(stops.start_up)
+        say(f"The plant seems to stop. Consider --running '{stops.condition}'{start_up}")
 
 
 def _end(text: str) -> float | None:

@@ -3,10 +3,12 @@
 import argparse
 from importlib.metadata import version
 from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
 
+import msgspec
 from platformdirs import user_data_path
 
-from tkdash.analytics.methods import METHODS
+from tkdash.analytics.settings import Settings
 from tkdash.historian.choices import OPTIONS
 
 
@@ -105,8 +107,13 @@ def _add_exports(command: argparse.ArgumentParser) -> None:
 
 def _add_recipe(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("the model").add_argument
-    add("--quality", nargs="+", action="extend", default=[], metavar="TAG", help="quality tags")
-    add("--tags", nargs="+", action="extend", metavar="TAG", help="default: all other usable tags")
+    for field in msgspec.structs.fields(Settings):
+        if get_origin(field.type) is Annotated:
+            kind, about = get_args(field.type)
+            name, many = f"--{field.name.replace('_', '-')}", list[str] in (kind, *get_args(kind))
+            number = next((each for each in (int, float) if each in (kind, *get_args(kind))), str)
+            form: dict[str, Any] = {"nargs": "+", "action": "extend"} if many else {"type": number}
+            add(name, metavar=about.title, help=about.description, **form)
     for flag, name, text in (
         ("--normal", "normal", "a period to learn from (default: every row); repeatable"),
         ("--exclude", "excluded", "a period to leave out; repeatable"),
@@ -118,21 +125,11 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
     add("--mode", metavar="TAG", help="the tag that names each row's mode, or auto")
     add("--split-at", type=float, nargs="+", default=[], metavar="VALUE", help="ranges of that tag")
     add("--mode-per-file", action="store_true", help="take each export as one mode")
-    add("--method", type=str.lower, choices=METHODS, help="default: tkpls, smkpca or kpca")
-    add("--width", type=float, metavar="C", help="kernel width (default: automatic)")
-    add("--components", type=int, metavar="A", help="default: automatic")
-    add("--residual-components", type=int, metavar="AR", help="default: automatic")
-    add("--distance-weight", type=float, metavar="MU", help="for SM-KPCA (default: 0.5)")
-    add("--similarity-threshold", type=float, metavar="EPSILON", help="default: automatic")
-    add("--lab-delay", metavar="TIME", help="such as 2h (default: suggested from the data)")
-    add("--lab-window", metavar="TIME", help="average the process over this long")
     add(
         "--spec",
         nargs=3,
         action="append",
         default=[],
         metavar=("TAG", "LOW", "HIGH"),
-        help="a quality tag's specification; none for an open end",
+        help="any tag's specification; none for an open end",
     )
-    add("--confidence", type=float, default=0.99, help="default: 0.99")
-    add("--limits", choices=["calibrated", "formula"], default="calibrated")

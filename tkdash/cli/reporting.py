@@ -13,13 +13,13 @@ from tkdash.files import replacing
 from tkdash.modeling.model import load
 from tkdash.modeling.timeline import in_periods
 from tkdash.web.report import report as render
-from tkdash.web.run import score_run
+from tkdash.web.run import Run
 
 
 def report(options: argparse.Namespace) -> None:
     protect(options.output, *options.exports, options.model)
     data = read_data(options, options.exports)
-    run = score_run(load(options.model), data.frame, data.report.units)
+    run = Run.of(load(options.model), data.frame, data.report.units)
     entries = log_entries(run.events, [], [])
     for number, each in enumerate(reversed(entries), 1):
         say(f"{number}. {each.event.headline}")

@@ -7,10 +7,10 @@ from itertools import cycle
 
 import pandas as pd
 
-from tkdash.demos import finishing_mill, grinding, numerical, tennessee_eastman
+from tkdash.demos import finishing_mill, grinding, numerical, tennessee_eastman, year
 from tkdash.historian.reader import read
-from tkdash.historian.report import Data
-from tkdash.modeling.mode_rule import ModeRule
+from tkdash.historian.report import Data, Report
+from tkdash.modeling.modes import ModeRule
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.timeline import periods_of
 from tkdash.progress import Progress
@@ -19,7 +19,7 @@ from tkdash.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
-class Run:
+class Scenario:
     label: str
     load: Callable[[], Data]
     fault: tuple[int, int] | None = None
@@ -44,8 +44,8 @@ class Demo:
     summary: str
     credit: str
     recipe: Recipe
-    normal: Run
-    runs: list[Run]
+    normal: Scenario
+    runs: list[Scenario]
     missing: Callable[[], str] = str
     """What to install first, if anything."""
 
@@ -65,6 +65,10 @@ def _grinding(name: str, lengths: list[int], seed: int, fault: int = 0) -> Simul
     return SimulatedFile(f"grinding_{name}.csv", simulate, grinding.UNITS)
 
 
+def _year(seed: int, *, aged: bool) -> Data:
+    return Data(year.simulate(365, seed, aged=aged).round(3), Report(units=dict(year.UNITS)))
+
+
 PLANT_LOGIN = ("demo", "open-sesame")
 PLANT_PORT = 4840
 
@@ -74,9 +78,9 @@ DEMOS = {
         "Seven stands roll strip to two targets. Does a fault put the thickness at risk?",
         "Simulated, with the tags and faults of Peng, Zhang and Li (2013).",
         Recipe(quality=[finishing_mill.QUALITY], modes=ModeRule("tag", finishing_mill.GRADE)),
-        Run("Normal operation", _mill("normal", coils=8, seed=0)),
+        Scenario("Normal operation", _mill("normal", coils=8, seed=0)),
         [
-            Run(label, _mill(f"fault{fault}", 3, fault, fault), (400, 500))
+            Scenario(label, _mill(f"fault{fault}", 3, fault, fault), (400, 500))
             for fault, label in {
                 3: "F2-F3 cooling valve sticks open",
                 2: "F4 gap control loop fails",
@@ -89,35 +93,45 @@ DEMOS = {
         "A ball mill and hydrocyclone at two feed rates. Which mode is it in, and is it well?",
         "Simulated, with the tags and faults of Wang, Huang and Zhang (2017).",
         Recipe(modes=ModeRule("tag", grinding.MODE)),
-        Run("Normal operation", _grinding("normal", [600, 500, 400, 500], seed=0)),
+        Scenario("Normal operation", _grinding("normal", [600, 500, 400, 500], seed=0)),
         [
             *(
-                Run(
+                Scenario(
                     label,
                     _grinding(f"fault{fault}", [400], fault, fault),
                     (grinding.FAULT_START, 400),
                 )
                 for fault, label in grinding.FAULTS.items()
             ),
-            Run("Two changes of feed, no fault", _grinding("changes", [150, 200, 150], seed=9)),
+            Scenario(
+                "Two changes of feed, no fault", _grinding("changes", [150, 200, 150], seed=9)
+            ),
         ],
+    ),
+    "year": Demo(
+        "A year of a compressor",
+        "Seasons, weekends, stops, fouling and a recalibrated sensor. Do three faults stand out?",
+        "Simulated. The faults begin on 10 February, 19 August and 7 November.",
+        Recipe(context=year.CONTEXT, running=year.RUNNING, start_up=year.START_UP),
+        Scenario("The first year", partial(_year, 0, aged=False)),
+        [Scenario("The second year", partial(_year, 1, aged=True))],
     ),
     "tep": Demo(
         "Tennessee Eastman",
         "The field's benchmark: a reactor, separator and stripper with 52 tags and 21 faults.",
         tennessee_eastman.CREDIT,
         Recipe(quality=[tennessee_eastman.QUALITY], tags=tennessee_eastman.PROCESS_TAGS),
-        Run("Normal operation", partial(tennessee_eastman.load, None)),
+        Scenario("Normal operation", partial(tennessee_eastman.load, None)),
         [
             *(
-                Run(
+                Scenario(
                     f"IDV {fault}: {text}",
                     partial(tennessee_eastman.load, fault),
                     (tennessee_eastman.FAULT_START, 960),
                 )
                 for fault, text in tennessee_eastman.FAULTS.items()
             ),
-            Run("No fault", partial(tennessee_eastman.load, 0)),
+            Scenario("No fault", partial(tennessee_eastman.load, 0)),
         ],
         lambda: "" if tennessee_eastman.bibmon_folder() else tennessee_eastman.INSTALL,
     ),
@@ -126,9 +140,9 @@ DEMOS = {
         "Five tags with nonlinear relations. Quality depends on x1, and not on x2.",
         "Simulated, from equation (14) of Peng, Zhang and Li (2013).",
         Recipe(quality=["y"]),
-        Run("Normal operation", _numerical("normal", rows=1000, seed=0)),
+        Scenario("Normal operation", _numerical("normal", rows=1000, seed=0)),
         [
-            Run(
+            Scenario(
                 label,
                 _numerical(f"fault{fault}", 400, fault, fault, size),
                 (numerical.FAULT_START, 400),
@@ -148,7 +162,7 @@ def install(workspace: Workspace, key: str, number: int, progress: Progress) -> 
     """The ids of a demo's model and of one of its runs. Each is added on first use."""
     demo = DEMOS[key]
 
-    def dataset(run: Run) -> str:
+    def dataset(run: Scenario) -> str:
         name = f"{run.label} ({demo.title}, simulated)"
         if existing := workspace.datasets.from_origin(name):
             return existing

@@ -24,6 +24,7 @@ class Course:
 
     rows: Codes
     deviations: Array
+    """From `mean`, which is where the plant stood before if it had moved since training."""
     expected: Array
     mean: Array
     scale: Array
@@ -44,27 +45,11 @@ def course(record: Record, rows: slice) -> Course:
         np.arange(dense.start, dense.stop),
         _worst_rows(health, slice(dense.stop, view.stop), _LATER_ROWS),
     ])  # fmt: skip
-    seen, (mean, scale) = record.departures(sample), record.normal(sample)
-    deviations = seen.from_normal.copy()
-    # A drifting tag has moved only if it has left where it was.
-    calibration = record.model.monitor.detectors[record.scored_by(sample[:1])[0]].calibration
-    if calibration is not None:
-        deviations -= np.nan_to_num(deviations[0]) * calibration.envelope.drifting
-
-    # The tag behind an alarm may be within its band, and still far from where the others put it.
-    alarmed = np.flatnonzero(health[sample] > 1)
-    leading = np.abs(np.nan_to_num(seen.evidence[alarmed])).argmax(axis=1)
-    leads_most = np.bincount(leading)[leading] > len(leading) / 2
-    alarmed, leading = alarmed[leads_most], leading[leads_most]
-    evidence, own = seen.evidence[alarmed, leading], deviations[alarmed, leading]
-    hidden = np.sign(evidence) * np.minimum(np.sqrt(np.abs(evidence)), 2 * BAND)
-    deviations[alarmed, leading] = np.where(np.abs(own) > BAND, own, hidden)
-
-    recorded = record.recorded(sample)
-    expected = recorded - seen.from_expected * scale
-    return Course(
-        sample, deviations, expected, mean, scale, _onsets(record, rows, sample, deviations)
-    )
+    baseline, (mean, scale) = record.baseline(rows.start), record.normal(sample)
+    seen = record.departures(sample, baseline)
+    expected = record.readings(sample) - seen.from_expected * scale
+    onsets = _onsets(record, rows, sample, seen.from_normal)
+    return Course(sample, seen.from_normal, expected, mean + baseline, scale, onsets)
 
 
 def _worst_rows(health: Array, rows: slice, count: int) -> Codes:

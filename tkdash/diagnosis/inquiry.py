@@ -6,7 +6,7 @@ from functools import cached_property
 from tkdash.diagnosis.course import Course, course
 from tkdash.diagnosis.events import VERDICTS
 from tkdash.diagnosis.log import Entry
-from tkdash.diagnosis.ranking import Ranked, rank_tags
+from tkdash.diagnosis.ranking import Ranked, rank_tags, tied
 from tkdash.diagnosis.record import Record
 
 _FIRST_MOVERS = 3
@@ -35,7 +35,7 @@ class Inquiry:
     def headline(self) -> str:
         """A chosen period may be normal for the most part."""
         event, alarms = self.entry.event, self.record.column("alarm")[self.rows]
-        if self.entry.found or alarms.all() or event.verdict in ("normal", "no_data"):
+        if self.entry.found or alarms.all() or not alarms.any():
             return event.headline
         share = f"{alarms.sum():,} of {len(alarms):,} rows"
         return f"{VERDICTS[event.verdict]} in {share} {event.when_and_what}"
@@ -43,19 +43,30 @@ class Inquiry:
     @property
     def telling_tags(self) -> list[str]:
         """Every tag, with those to look at first."""
-        lost = self.entry.event.leaders * (self.entry.event.verdict == "no_data")
+        event, tags = self.entry.event, self.record.model.tags
+        named = event.leaders[: 3 if event.verdict == "no_data" else 1] * (
+            self.statistic == "health"
+        )
         ranked = [each.tag for each in self.ranking]
         # Among small shares the order is noise, and a tag that has moved tells more.
         strong = ranked[: max(sum(abs(each.share) >= _STRONG_SHARE for each in self.ranking), 1)]
         moved = [tag for tag in ranked if tag in self.course.onsets]
-        return list(dict.fromkeys([*lost, *strong, *moved, *ranked, *self.record.model.tags]))
+        return list(dict.fromkeys([*named, *strong, *moved, *ranked, *tags]))
 
     @property
     def findings(self) -> list[str]:
         event = self.entry.event
-        if event.verdict == "normal":
+        if event.change:
+            return [event.finding]
+        if event.verdict in ("normal", "stopped"):
             return ["No row here is in alarm."]
-        lines = [self._order() * (event.verdict != "no_data"), self.entry.seen_before]
+        lines = [
+            event.finding,
+            self._order() * (event.verdict != "no_data"),
+            self.entry.seen_before,
+        ]
+        if not event.finding and (ties := tied(self.ranking)):
+            lines.insert(1, f"{' and '.join(ties)} explain it about equally well.")
         if event.instrument:
             lines.insert(0, f"Likely an instrument fault: {event.instrument}.")
         return list(filter(None, lines))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from tkdash.diagnosis.course import BAND
 from tkdash.diagnosis.record import Record
 
 _JUDGED_ROWS = 120
-_FROZEN_ROWS = 10
 _ABSURD_DEVIATIONS = 200
 # With the leading tag estimated, at most this share of the alarms may be left.
 _LEFT_OVER = 0.2
@@ -16,27 +16,31 @@ def instrument_fault(record: Record, rows: slice, leader: str) -> str:
     """Why the leading tag's instrument is the likely cause of an alarm; else nothing."""
     model, tag = record.model, record.model.tags.index(leader)
     judged = np.arange(rows.start, min(rows.stop, rows.start + _JUDGED_ROWS))
-    alarmed = record.column("health")[judged] > 1
+    alarmed, baseline = record.column("health")[judged] > 1, record.baseline(rows.start)
     if not alarmed.any():
         return ""
-    values, seen = record.recorded(judged)[:, tag], record.departures(judged[alarmed])
-    # The running means keep the index up for a while after a short fault has gone.
+    values, seen = record.recorded(judged), record.departures(judged[alarmed], baseline)
+    deviations = np.abs(np.nan_to_num(seen.from_normal))
+    if (np.delete(np.median(deviations, axis=0), tag) > BAND).any():
+        return ""
+    # The averages keep the index up for a while after a short fault has gone.
     sizes = np.abs(np.nan_to_num(seen.evidence))
     if sizes.sum(axis=1) @ (sizes.argmax(axis=1) == tag) < _LEADS * sizes.sum():
         return ""
-    readings, detector = record.readings(judged), model.monitor.detectors
-    readings[:, tag] = np.nan
-    own = detector[int(record.scored_by(judged[:1])[0])]
-    without = own.score(readings, judged == rows.start, own.fresh_memory())[0].health
+    others = np.full(values.shape, np.nan)
+    others[:, : len(baseline)] = record.readings(judged) - baseline
+    others[:, tag] = np.nan
+    without = model.stream().advance(others, record.frame.index[judged]).health
     if np.mean(without[alarmed] > 1) > _LEFT_OVER:
         return ""
 
-    deviations = np.abs(np.nan_to_num(seen.from_normal[:, tag]))
-    if deviations.max() > _ABSURD_DEVIATIONS:
-        return f"{leader} reads {values[alarmed][deviations.argmax()]:.6g}, which is absurd"
-    last = values[-_FROZEN_ROWS:]
-    if len(last) == _FROZEN_ROWS and np.ptp(last) == 0 and np.isfinite(model.stuck_after[tag]):
-        return f"{leader} is frozen at {last[0]:.6g}"
+    if deviations[:, tag].max() > _ABSURD_DEVIATIONS:
+        value = values[alarmed][deviations[:, tag].argmax(), tag]
+        return f"{leader} reads {value:.6g}, which is absurd"
+    freezing = model.monitor.freezing
+    ahead = record.recorded(slice(rows.start, rows.start + _JUDGED_ROWS))[:, : len(baseline)]
+    if freezing and (stuck := freezing.stuck(ahead, {})[:, tag]).any():
+        return f"{leader} is stuck at {ahead[stuck.argmax(), tag]:.6g}"
     return f"{leader} alone explains it"
 
 

@@ -32,7 +32,7 @@ class Match(NamedTuple):
 
 def signature(record: Record, rows: slice) -> Signature:
     first = np.arange(rows.start, min(rows.stop, rows.start + _STAGE_ROWS[-1]))
-    parts, patterns = shares(record.departures(first).evidence), []
+    parts, patterns = shares(record.departures(first, record.baseline(rows.start)).evidence), []
     for length in _STAGE_ROWS[: 1 + (len(first) >= _STAGE_ROWS[-1] / 2)]:
         sizes, net = np.abs(parts[:length]).mean(axis=0), parts[:length].mean(axis=0)
         patterns.append({

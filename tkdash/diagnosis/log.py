@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 import numpy as np
@@ -10,11 +10,14 @@ import pandas as pd
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Mask
+from tkdash.analytics.policy import Verdict
 from tkdash.diagnosis.events import VERDICTS, Event
 from tkdash.diagnosis.likeness import Match, Signature, best_match
 from tkdash.diagnosis.record import Record
 
-Action = Literal["acknowledged", "commented", "named", "real", "false"]
+Action = Literal[
+    "acknowledged", "commented", "named", "real", "false", "accepted", "shelved", "undone"
+]
 
 _STATES = {"real": "Real", "false": "False alarm"}
 _DEEDS = {
@@ -23,6 +26,9 @@ _DEEDS = {
     "named": "named it",
     "real": "marked it real",
     "false": "marked it a false alarm",
+    "accepted": "accepted it",
+    "shelved": "shelved it",
+    "undone": "took that back",
 }
 
 
@@ -35,10 +41,13 @@ class Note(Struct, frozen=True):
     text: str
     who: str
     when: datetime
+    until: datetime | None = None
+    """For how long it is shelved."""
 
     @property
     def byline(self) -> str:
-        return f"{self.when.astimezone():%Y-%m-%d %H:%M} {self.who} {_DEEDS[self.action]}"
+        until = f" until {self.until.astimezone():%Y-%m-%d %H:%M}" if self.until else ""
+        return f"{self.when.astimezone():%Y-%m-%d %H:%M} {self.who} {_DEEDS[self.action]}{until}"
 
 
 @dataclass(frozen=True)
@@ -66,7 +75,26 @@ class Entry:
         return "false" if any(_covers(note.about, self.event) for note in standing) else None
 
     @property
+    def is_accepted(self) -> bool:
+        return self.state == "Accepted"
+
+    @property
     def state(self) -> str:
+        """What was said about a standing change holds until it has grown by another step."""
+        if change := self.event.change:
+            said = [
+                n
+                for n in self.notes
+                if n.about.change and abs(change.size - n.about.change.size) < change.step
+            ]
+            held = Entry(self.event, said).latest("accepted", "shelved", "undone")
+            if (
+                held
+                and held.action != "undone"
+                and not (held.until and held.until <= datetime.now(UTC))
+            ):
+                return held.action.title()
+            return "Acknowledged" if Entry(self.event, said).latest("acknowledged") else "New"
         if judgement := self.judgement:
             return _STATES[judgement]
         return "Acknowledged" if self.latest("acknowledged", "false") else "New"
@@ -82,7 +110,8 @@ class Entry:
 
 
 def overlap(one: Event, other: Event) -> bool:
-    return one.kind == other.kind and one.span[0] <= other.span[1] and other.span[0] <= one.span[1]
+    is_alike = one.key[::2] == other.key[::2]
+    return is_alike and one.span[0] <= other.span[1] and other.span[0] <= one.span[1]
 
 
 def judgements(notes: Sequence[Note]) -> list[Note]:
@@ -105,6 +134,34 @@ def false_alarms(record: Record, notes: Sequence[Note]) -> Mask:
         if note.about.kind == "alarm":
             marked[record.rows_in(note.about.span)] = note.action == "false"
     return marked
+
+
+def standing_at(entries: Sequence[Entry], time: float) -> list[Entry]:
+    """The changes that stand at one of a record's times, the largest first."""
+    found = [
+        each
+        for each in entries
+        if each.found and each.event.change and each.event.span[0] <= time
+        if each.event.ongoing or time < each.event.span[1]
+    ]
+    return sorted(found, key=lambda each: -each.event.peak)
+
+
+def open_changes(record: Record, entries: Sequence[Entry]) -> Mask:
+    """The rows in which a change stands that nobody has accepted."""
+    standing = np.zeros(record.rows, dtype=bool)
+    for each in entries:
+        if each.found and each.event.change and not each.is_accepted:
+            first, last = each.event.span
+            standing[record.rows_in((first, np.inf if each.event.ongoing else last))] = True
+    return standing & (record.codes("verdict") == Verdict.CHANGED)
+
+
+def with_accepted(record: Record, entries: Sequence[Entry]) -> pd.DataFrame:
+    """The scores, with `normal` where every standing change has been accepted."""
+    verdicts = record.scores["verdict"]
+    accepted = (verdicts == "changed") & ~open_changes(record, entries)
+    return record.scores.assign(verdict=verdicts.mask(accepted, "normal"))
 
 
 def _covers(one: Event, other: Event) -> bool:
@@ -136,7 +193,9 @@ def log_entries(
 
 
 def log_table(entries: Sequence[Entry]) -> pd.DataFrame:
-    names = "Start,End,Length,Peak,Verdict,Mode,Leading tags,Instrument,State,Name,Like,Notes"
+    names = (
+        "Start,End,Length,Peak,Verdict,Mode,Leading tags,Instrument,State,Name,Like,Notes,Finding"
+    )
     rows = [
         (
             *event.period,
@@ -150,6 +209,7 @@ def log_table(entries: Sequence[Entry]) -> pd.DataFrame:
             each.name,
             each.match.name if each.match and each.match.is_alike else "",
             "\n".join(f"{note.byline}{note.text and ': '}{note.text}" for note in each.notes),
+            event.finding,
         )
         for each in entries
         for event in [each.event]

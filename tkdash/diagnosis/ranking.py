@@ -10,6 +10,7 @@ from tkdash.diagnosis.record import Record
 
 _SAMPLE_ROWS = 60
 _MOST_LEADERS = 3
+_TIED = 0.8
 
 
 class Ranked(NamedTuple):
@@ -42,10 +43,11 @@ def rank_tags(record: Record, rows: slice, statistic: str = "health") -> list[Ra
     sample = telling_rows(record, rows, statistic)
     if not sample.size:
         return []
+    baseline = record.baseline(int(sample[0]))
     if position is None:
-        parts = record.departures(sample).evidence
+        parts = record.departures(sample, baseline).evidence
     else:
-        readings, modes = record.readings(sample), record.scored_by(sample)
+        readings, modes = record.readings(sample) - baseline, record.scored_by(sample)
         parts = to_statistic(model.monitor, readings, modes, position)
     parts = shares(parts)
     sizes, net = np.abs(parts).mean(axis=0), parts.mean(axis=0)
@@ -56,3 +58,9 @@ def rank_tags(record: Record, rows: slice, statistic: str = "health") -> list[Ra
 def leaders(ranking: list[Ranked]) -> list[str]:
     top = ranking[:_MOST_LEADERS]
     return [each.tag for each in top if abs(each.share) >= abs(top[0].share) / 3]
+
+
+def tied(ranking: list[Ranked]) -> list[str]:
+    """The tags that explain it about as well as the first, if there are any beside it."""
+    top = [each.tag for each in ranking if abs(each.share) > _TIED * abs(ranking[0].share)]
+    return top if 1 < len(top) <= _MOST_LEADERS else []

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tkdash.analytics.screening import duplicates, frozen_rows, is_constant, outage_rows, spikes
+from tkdash.analytics.frozen import frozen_rows
+from tkdash.analytics.screening import duplicates, is_constant, outage_rows, spikes
 from tkdash.historian.report import Report
 
 

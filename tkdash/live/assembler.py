@@ -16,7 +16,11 @@ _SCAN = 0.4
 class Assembler:
     """A row takes its time from a reading, so rows that come at the right pace stay as they are."""
 
-    def __init__(self, tags: int, lengths: Lengths, last: tuple[int, Array] | None = None) -> None:
+    def __init__(
+        self, tags: int, lengths: Lengths, last: tuple[int, Array] | None = None, optional: int = 0
+    ) -> None:
+        """No row waits for one of the last `optional` tags until it has come once."""
+        self._awaited = np.arange(tags) < tags - optional
         self._lengths, self._held = lengths, Held.nothing(tags)
         self.last_row = NEVER
         if last is not None:
@@ -25,6 +29,7 @@ class Assembler:
 
     def add(self, readings: Readings, now: int) -> None:
         """None may be older than the last row."""
+        self._awaited[readings.tags] = True
         pending = Readings.joined([self._pending, readings])
         arrived = np.append(self._arrived, np.full(len(readings.times), now))
         order = np.lexsort((pending.tags, pending.times))
@@ -67,7 +72,7 @@ class Assembler:
 
     def _scan(self, first: int) -> tuple[int, bool]:
         """A logger stamps its tags one after another. When each has come once, and if all have."""
-        times, tags = self._pending.times, len(self._held.values)
+        times, tags = self._pending.times, int(self._awaited.sum())
         if first + tags <= len(times) and times[first + tags - 1] == times[first]:
             return int(times[first]), True
         stop = times.searchsorted(times[first] + int(_SCAN * self._lengths.step), "right")

@@ -15,7 +15,7 @@ from msgspec import Struct
 from tkdash.errors import InputError
 from tkdash.live.settings import about
 
-NoticeKind = Literal["event", "stale", "back", "test"]
+NoticeKind = Literal["event", "stale", "back", "refit", "test"]
 
 _TIMEOUT = 10
 

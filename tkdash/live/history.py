@@ -30,7 +30,7 @@ class History:
         self._lock, self._damage = threading.RLock(), damage
         self._database = sqlite3.connect(path, check_same_thread=False)
         self._database.text_factory = lenient_text
-        self._events: dict[tuple[str, float], Event] | None = None
+        self._events: dict[tuple[str, float, str], Event] | None = None
         with self.transaction():
             # A killed process loses nothing; a power cut, the last moments, which are read again.
             self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
@@ -57,7 +57,7 @@ class History:
             self._database.close()
 
     def add_rows(self, model: Model, times: Times, readings: Array, scores: Columns) -> None:
-        names = msgspec.json.encode([model.tags, list(scores)]).decode()
+        names = msgspec.json.encode([model.inputs, list(scores)]).decode()
         self._database.execute("INSERT OR IGNORE INTO layouts (names) VALUES (?)", (names,))
         ((layout,),) = self._ask("SELECT id FROM layouts WHERE names = ?", names)
         numbers = np.column_stack([readings, *scores.values()]).astype("<f8", order="C")
@@ -78,12 +78,31 @@ class History:
 
     def put_event(self, event: Event) -> None:
         self.events()
-        row = (event.kind, event.span[0], msgspec.json.encode(event).decode())
-        self._database.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?)", row)
-        self._events = {**(self._events or {}), (event.kind, event.span[0]): event}
+        row = (*event.key, msgspec.json.encode(event).decode())
+        self._database.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?, ?)", row)
+        self._events = {**(self._events or {}), event.key: event}
 
     def put_checkpoint(self, state: str) -> None:
         self._database.execute("INSERT OR REPLACE INTO checkpoint VALUES (1, ?)", (state,))
+
+    def put_stream(self, model: str, until: int, state: bytes) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO stream VALUES (1, ?, ?, ?)", (model, until, state)
+        )
+
+    def stream(self, model: str) -> tuple[int, bytes] | None:
+        """What the scoring stream remembered after the row at some time, if it was that model's."""
+        return next(iter(self._ask("SELECT until, state FROM stream WHERE model = ?", model)), None)
+
+    def standing_results(self, tag: str, times: Times) -> Array:
+        """For each time, the last result that is stamped at or before it."""
+        query = "SELECT time, value FROM results WHERE tag = ? AND time"
+        found = self._ask(f"{query} < ? ORDER BY time DESC LIMIT 1", tag, int(times[0]))
+        found += self._ask(
+            f"{query} BETWEEN ? AND ? ORDER BY time", tag, int(times[0]), int(times[-1])
+        )
+        at, values = np.array([(NEVER, np.nan), *found]).T
+        return np.asarray(values[at.searchsorted(times, "right") - 1])
 
     def drop_before(self, time: int) -> None:
         for table in ("rows", "results"):
@@ -95,11 +114,11 @@ class History:
     def events(self) -> list[Event]:
         with self._lock:
             if self._events is None:
-                stored = self._ask("SELECT kind, first, event FROM events ORDER BY first")
+                stored = self._ask("SELECT kind, first, tag, event FROM events ORDER BY first")
                 decode, self._events = msgspec.json.Decoder(Event).decode, {}
-                for kind, first, event in stored:
+                for kind, first, tag, event in stored:
                     with self._damage.passed_over(f"live event at {first} s"):
-                        self._events[kind, first] = decode(event)
+                        self._events[kind, first, tag] = decode(event)
             return list(self._events.values())
 
     def in_gaps(self, times: Times, step: int) -> Mask:
@@ -122,23 +141,22 @@ class History:
         """Readings and scores, in the columns of `model`, whichever version scored them."""
         times, readings, scores = self.arrays(model, first, last)
         index = as_index(times, zone)
-        table = np.column_stack([readings, *(self._results(tag, times) for tag in model.quality)])
-        return pd.DataFrame(table, index, [*model.tags, *model.quality]), as_table(
-            model, scores, index
-        )
+        columns = dict(zip(model.inputs, readings.T, strict=True))
+        columns |= {tag: self._results(tag, times) for tag in model.quality}
+        return pd.DataFrame(columns, index), as_table(model, scores, index)
 
     def arrays(self, model: Model, first: int, last: int) -> tuple[Times, Array, Columns]:
         query = "SELECT * FROM rows WHERE time BETWEEN ? AND ? ORDER BY time LIMIT ?"
         rows = self._ask(query, first, last, MOST_ROWS)
         times, layouts = (np.array([row[at] for row in rows], dtype=np.int64) for at in (0, 1))
-        readings = np.full((len(rows), len(model.tags)), np.nan)
+        readings = np.full((len(rows), len(model.inputs)), np.nan)
         scores = blank_columns(model, len(rows))
         for layout in np.unique(layouts).tolist():
             ((names,),) = self._ask("SELECT names FROM layouts WHERE id = ?", layout)
             (tags, columns), own = msgspec.json.decode(names), np.flatnonzero(layouts == layout)
             packed = b"".join(rows[at][2] for at in own.tolist())
             numbers = np.frombuffer(packed, "<f8").reshape(len(own), -1)
-            places = pd.Index(tags).get_indexer(pd.Index(model.tags))
+            places = pd.Index(tags).get_indexer(pd.Index(model.inputs))
             readings[own] = np.where(places < 0, np.nan, numbers[:, places])
             for at, name in enumerate(columns, len(tags)):
                 if name in scores:

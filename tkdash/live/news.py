@@ -1,4 +1,4 @@
-"""What is worth a notice: an event, a feed that goes stale, and its return."""
+"""What is worth a notice: an event, a feed that goes stale, its return, and a refit."""
 
 import logging
 
@@ -32,9 +32,17 @@ class News:
 
     def announce(self, monitor_id: str, name: str, event: Event) -> None:
         _log.info("%s: %s", name, event.headline)
+        # Changes that begin to stand together are one matter.
+        matter = f"{event.kind} {event.span[0]}"
         # What a first reading of the source's past turns up is no news.
         if event.ongoing or 1000 * event.span[1] >= (self._created.get(monitor_id) or 0):
-            self._tell(monitor_id, name, "event", f"{event.kind} {event.span[0]}", event.headline)
+            self._tell(monitor_id, name, "event", matter, event.headline)
+
+    def offer_refit(self, monitor_id: str, name: str, candidate: str) -> None:
+        text = (
+            "A refit is ready. Compare it under Drift and versions, and adopt it if it is better."
+        )
+        self._tell(monitor_id, name, "refit", f"refit {candidate}", text)
 
     def look_at(self, workers: dict[str, Worker]) -> None:
         told = self._stale.all()

@@ -14,11 +14,14 @@ from tkdash.live.news import News
 from tkdash.live.notifications import Notifier
 from tkdash.live.settings import MonitorSettings, Source
 from tkdash.live.setup import set_up
+from tkdash.live.upkeep import prepare_refit
 from tkdash.live.worker import Worker
 from tkdash.workspace.records import Records
 from tkdash.workspace.store import Workspace
 
 _log = logging.getLogger(__name__)
+
+_UPKEEP_SECONDS = 600
 
 
 class Runner:
@@ -39,8 +42,8 @@ class Runner:
         self._workspace.set_aside(self._workspace.folder / "live", ".sqlite", histories)
         for monitor_id in self.saved.all():
             self._restart(monitor_id)
-        for task in (self._watch, self.notifier.deliver):
-            threading.Thread(target=self._every_second, args=(task,), daemon=True).start()
+        for task in ((self._watch, 1), (self.notifier.deliver, 1), (self.keep_up, _UPKEEP_SECONDS)):
+            threading.Thread(target=self._repeat, args=task, daemon=True).start()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -99,6 +102,12 @@ class Runner:
         for monitor_id in self.using(family):
             self._restart(monitor_id)
 
+    def keep_up(self) -> None:
+        """Prepare the refits that are due, and say so."""
+        for monitor_id, worker in self.workers.copy().items():
+            if candidate := prepare_refit(monitor_id, worker):
+                self._news.offer_refit(monitor_id, worker.setup.settings.name, candidate)
+
     def _restart(self, monitor_id: str) -> None:
         with self._changing:
             self._halt(monitor_id)
@@ -129,8 +138,8 @@ class Runner:
             self._restart(monitor_id)
         self._news.look_at(self.workers.copy())
 
-    def _every_second(self, task: Callable[[], None]) -> None:
-        while not self._stopping.wait(1):
+    def _repeat(self, task: Callable[[], None], seconds: float) -> None:
+        while not self._stopping.wait(seconds):
             try:
                 task()
             except InputError as error:

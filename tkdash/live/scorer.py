@@ -2,21 +2,26 @@
 
 from collections.abc import Callable
 
+import numpy as np
+from msgspec.structs import replace
+
 from tkdash.analytics.arrays import Array
-from tkdash.diagnosis.events import Event, find_events
+from tkdash.diagnosis.events import Event, describe_change, find_events
 from tkdash.diagnosis.log import overlap
 from tkdash.diagnosis.record import Record
 from tkdash.live.assembler import Assembler
 from tkdash.live.history import History
-from tkdash.live.readings import NEVER, Readings, Times
+from tkdash.live.readings import NEVER, Readings, Times, as_index
 from tkdash.live.setup import Setup
 from tkdash.live.tracker import Tracker
 from tkdash.modeling.model import Stream
 from tkdash.modeling.score_table import Columns, score_columns
 
 LEAD_IN_ROWS = 320
-"""Enough for the running means to forget their start, and for a stuck sensor to be known."""
+"""Enough for the averages to forget their start, and for a stuck sensor to be known."""
 
+# The stream's memory is stored now and then. After a restart, the rows since are run through again.
+_ROWS_A_CHECKPOINT = 500
 _TRIMS_PER_RETENTION = 100
 
 
@@ -26,13 +31,14 @@ class Scorer:
     def __init__(self, setup: Setup, history: History, announce: Callable[[Event], None]) -> None:
         self._setup, self._history, self._announce = setup, history, announce
         self._tracker, self._trimmed = Tracker(history, self.record), NEVER
-        self._stream, recent = self._warmed_up(-NEVER)
-        self.assembler = Assembler(len(setup.model.tags), setup.lengths, recent)
+        self._model_key = f"{setup.version.id} {setup.lengths.step}"
+        self._stream, self._unsaved = self._resumed(), _ROWS_A_CHECKPOINT
+        self.assembler = self._assembler(-NEVER)
 
     def take(self, readings: Readings, now: int, *, more: bool) -> tuple[Times, Columns] | None:
         """Store what the readings complete, and give any new rows."""
-        model, assembler = self._setup.model, self.assembler
-        is_result = readings.tags >= len(model.tags)
+        assembler = self.assembler
+        is_result = readings.tags >= len(self._setup.process)
         results, process = readings.take(is_result), readings.take(~is_result)
         late = process.take(process.times < assembler.last_row)
         assembler.add(process.take(process.times >= assembler.last_row), now)
@@ -44,31 +50,76 @@ class Scorer:
                 return None
             scores = self._score(self._stream, times, values)
             # Announcing is idempotent, and comes first so that a crash cannot lose it.
-            for event in self._tracker.advance(times, scores):
+            for event in self._tracker.advance(times, scores) + self._new_changes(int(times[-1])):
                 self._announce(event)
+            self._unsaved += len(times)
+            if self._unsaved >= _ROWS_A_CHECKPOINT:
+                self._history.put_stream(self._model_key, int(times[-1]), self._stream.saved())
+                self._unsaved = 0
             self._trim()
         return times, scores
 
     def record(self, first: int, last: int) -> Record:
         model, zone = self._setup.model, self._setup.settings.timing.timezone
         first = self._history.latest(LEAD_IN_ROWS, first)[0]
-        return Record(model, *self._history.load(model, zone, first, last), {})
+        return Record(
+            model, *self._history.load(model, zone, first, last), self._setup.version.details.units
+        )
 
     def _score(self, stream: Stream, times: Times, values: Array) -> Columns:
         model = self._setup.model
-        scores = score_columns(model, *stream.advance(stream.unstuck(values), times / 1e3))
+        results = (
+            self._history.standing_results(tag, times) for tag in model.inputs[values.shape[1] :]
+        )
+        values = np.column_stack([values, *results])
+        scores = score_columns(model, stream.advance(values, as_index(times, "UTC")))
         self._history.add_rows(model, times, values, scores)
         return scores
 
-    def _warmed_up(self, until: int) -> tuple[Stream, tuple[int, Array] | None]:
-        """A stream that has seen the rows up to a time, and the last of them."""
-        last = self._history.latest(1, until)[1]
-        recent, stream = self.record(last, last), self._setup.model.stream()
-        if not recent.rows:
-            return stream, None
-        values = recent.recorded(slice(None))
-        stream.advance(stream.unstuck(values), recent.times)
-        return stream, (last, values[-1])
+    def _resumed(self) -> Stream:
+        """Exactly where it was, if this model scored the last rows. Another one starts afresh."""
+        history, stream = self._history, self._setup.model.stream()
+        if (saved := history.stream(self._model_key)) is None:
+            with history.transaction():
+                for event in history.events():
+                    if event.change and event.ongoing:
+                        history.put_event(replace(event, ongoing=False))
+            return self._warmed_up(-NEVER)
+        stream.restore(saved[1])
+        self._replay(stream, saved[0] + 1, -NEVER)
+        return stream
+
+    def _warmed_up(self, until: int) -> Stream:
+        stream = self._setup.model.stream()
+        self._replay(stream, *self._history.latest(LEAD_IN_ROWS, until))
+        return stream
+
+    def _replay(self, stream: Stream, first: int, last: int) -> None:
+        times, values, _ = self._history.arrays(self._setup.model, first, last)
+        stream.advance(values, as_index(times, "UTC"))
+        stream.changes = {key: each for key, each in stream.changes.items() if each.until == np.inf}
+
+    def _assembler(self, until: int) -> Assembler:
+        """One that carries on from the last row up to a time."""
+        setup, tags = self._setup, len(self._setup.process)
+        times, values, _ = self._history.arrays(setup.model, *self._history.latest(1, until))
+        last = (int(times[0]), values[0, :tags]) if times.size else None
+        return Assembler(tags, setup.lengths, last, tags - len(setup.model.required))
+
+    def _new_changes(self, last: int) -> list[Event]:
+        """Store the standing changes that the stream has touched, and give those that are new."""
+        if not (changes := list(self._stream.changes.values())):
+            return []
+        self._stream.changes.clear()
+        known, record = (
+            {event.key: event for event in self._history.events()},
+            self.record(last, last),
+        )
+        events = [describe_change(record, change) for change in changes]
+        for event in events:
+            leaders = known[event.key].leaders if event.key in known else event.leaders
+            self._history.put_event(replace(event, leaders=leaders))
+        return [event for event in events if event.key not in known]
 
     def _fill_gaps(self, late: Readings) -> None:
         """Rows that come after later ones were scored are added. A stored row is never changed."""
@@ -78,8 +129,10 @@ class Scorer:
             late = late.take(history.in_gaps(late.times, lengths.step))
         if not late.times.size:
             return
-        stream, before = self._warmed_up(int(late.times.min()))
-        assembler = Assembler(len(self._setup.model.tags), lengths, before)
+        stream, assembler = (
+            self._warmed_up(int(late.times.min())),
+            self._assembler(int(late.times.min())),
+        )
         assembler.add(late, NEVER)
         times, values = assembler.rows(self.assembler.last_row)
         if times.size:

@@ -19,14 +19,19 @@ class Setup:
     lengths: Lengths
 
     @property
+    def process(self) -> list[str]:
+        """The tags that are assembled into rows."""
+        return [tag for tag in self.model.inputs if tag not in self.model.quality]
+
+    @property
     def tags(self) -> list[str]:
-        """The process tags, and then the quality tags."""
-        return [*self.model.tags, *self.model.quality]
+        """Those, and then the quality tags."""
+        return [*self.process, *self.model.quality]
 
     def open_feed(self, password: str) -> Feed:
         settings = self.settings
         names = [settings.names.get(tag, tag) for tag in self.tags]
-        wanted = Wanted(names, len(self.model.tags), self.lengths, settings.timing.timezone)
+        wanted = Wanted(names, len(self.process), self.lengths, settings.timing.timezone)
         return open_feed(settings.source, wanted, password, self.workspace)
 
 

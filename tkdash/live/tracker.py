@@ -6,8 +6,18 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tkdash.analytics.bursts import Burst, bursts
-from tkdash.diagnosis.events import TRIGGERS, Event, Kind, describe
+from tkdash.analytics.arrays import Array
+from tkdash.analytics.policy import (
+    ALARMS,
+    LOST_READINGS,
+    Burst,
+    Rule,
+    alarm_weights,
+    bursts,
+    interrupts,
+    new_alarm_weights,
+)
+from tkdash.diagnosis.events import Event, Kind, describe, lost_weights
 from tkdash.diagnosis.record import Record
 from tkdash.live.history import History
 from tkdash.live.readings import Times
@@ -28,7 +38,8 @@ class _Open(Struct):
 
 class _State(Struct):
     rows: int = 0
-    open: dict[Kind, _Open] = {}
+    open: dict[str, _Open] = {}
+    """By kind of event, and under "new" for the alarms that may interrupt a lasting one."""
 
 
 class Tracker:
@@ -39,24 +50,44 @@ class Tracker:
 
     def advance(self, times: Times, scores: Columns) -> list[Event]:
         """Take in rows that have just been stored, and give the events that they start."""
-        state, started = self._state, []
-        end = state.rows + len(times)
-        for kind, (rule, weigh) in TRIGGERS.items():
-            carried = state.open.pop(kind, None)
-            weights = weigh(scores["health"], scores["missing"])
-            for burst in bursts(weights, rule, state.rows, carried.burst if carried else None):
-                latest = self._extended(carried, burst, times)
-                carried, is_over = None, rule.is_over(burst, end)
-                rows = burst.stop - burst.start
-                if rule.is_event(burst) and (is_over or rows >= _GROWTH * latest.described_rows):
-                    event = self._store(kind, latest, ongoing=not is_over)
-                    started += [event] * (not latest.described_rows)
-                    latest.described_rows = rows
-                if not is_over:
-                    state.open[kind] = latest
-        state.rows = end
-        self._history.put_checkpoint(msgspec.json.encode(state).decode())
+        health, started = scores["health"], list[Event]()
+        news = self._bursts("new", ALARMS, new_alarm_weights(health, scores["raised_by"]), times)
+        kinds: list[tuple[Kind, Rule, Array, list[_Open]]] = [
+            ("alarm", ALARMS, alarm_weights(health), news),
+            ("lost", LOST_READINGS, lost_weights(scores["missing"]), []),
+        ]
+        for kind, rule, weights, interruptions in kinds:
+            for latest in self._bursts(kind, rule, weights, times):
+                for new in interruptions:
+                    if interrupts(new.burst, latest.burst):
+                        ended = replace(latest, last=self._history.latest(1, new.first - 1)[1])
+                        started += self._report(kind, ended, ongoing=False)
+                        latest.burst = new.burst._replace(stop=latest.burst.stop)
+                        latest.first, latest.described_rows = new.first, 0
+                is_over = latest is not self._state.open.get(kind)
+                rows = latest.burst.stop - latest.burst.start
+                if rule.is_event(latest.burst) and (
+                    is_over or rows >= _GROWTH * latest.described_rows
+                ):
+                    started += self._report(kind, latest, ongoing=not is_over)
+        self._state.rows += len(times)
+        self._history.put_checkpoint(msgspec.json.encode(self._state).decode())
         return started
+
+    def _bursts(self, key: str, rule: Rule, weights: Array, times: Times) -> list[_Open]:
+        """The last one stays open unless it is over."""
+        state, found = self._state, list[_Open]()
+        carried = state.open.pop(key, None)
+        for burst in bursts(weights, rule, state.rows, carried.burst if carried else None):
+            found.append(self._extended(None if found else carried, burst, times))
+        if found and not rule.is_over(found[-1].burst, state.rows + len(times)):
+            state.open[key] = found[-1]
+        return found
+
+    def _report(self, kind: Kind, latest: _Open, *, ongoing: bool) -> list[Event]:
+        event, is_news = self._store(kind, latest, ongoing=ongoing), not latest.described_rows
+        latest.described_rows = latest.burst.stop - latest.burst.start
+        return [event] * is_news
 
     def _extended(self, carried: _Open | None, burst: Burst, times: Times) -> _Open:
         start, last = burst.start - self._state.rows, burst.stop - 1 - self._state.rows
@@ -67,7 +98,7 @@ class Tracker:
     def _store(self, kind: Kind, burst: _Open, *, ongoing: bool) -> Event:
         record, span = self._record(burst.first, burst.last), (burst.first / 1e3, burst.last / 1e3)
         rows = record.rows_in(span)
-        earlier = (e for e in self._history.events() if (e.kind, e.span[0]) == (kind, span[0]))
+        earlier = (e for e in self._history.events() if e.key == (kind, span[0], ""))
         event = next(earlier, None)
         if event is None or (rows.stop > rows.start and record.span(rows) == span):
             event = describe(record, kind, rows)

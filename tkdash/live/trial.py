@@ -19,7 +19,7 @@ _SECONDS = 2.5
 
 
 @dataclass(frozen=True)
-class Trial:
+class FeedTrial:
     settings: MonitorSettings
     """With the names that were matched, and the server's certificate."""
     offered: dict[str, str]
@@ -32,7 +32,7 @@ class Trial:
     warning: str
 
 
-def try_feed(workspace: Workspace, settings: MonitorSettings, password: str) -> Trial:
+def try_feed(workspace: Workspace, settings: MonitorSettings, password: str) -> FeedTrial:
     setup = set_up(workspace, settings)
     with explained(password):
         with closing(setup.open_feed(password)) as feed:
@@ -40,9 +40,9 @@ def try_feed(workspace: Workspace, settings: MonitorSettings, password: str) -> 
         names = _matched(setup.tags, settings.names, offered)
         differing = {tag: name for tag, name in names.items() if name != tag}
         settings = replace(settings, source=source, names=differing)
-        unmatched = [tag for tag in setup.model.tags if names[tag] not in offered]
+        unmatched = [tag for tag in setup.model.required if names[tag] not in offered]
         if unmatched:
-            return Trial(settings, offered, unmatched, {}, None, "")
+            return FeedTrial(settings, offered, unmatched, {}, None, "")
         with closing(set_up(workspace, settings).open_feed(password)) as feed:
             parts, since, warning, end = [], NEVER, "", time.monotonic() + _SECONDS
             while time.monotonic() < end:
@@ -66,7 +66,7 @@ def try_feed(workspace: Workspace, settings: MonitorSettings, password: str) -> 
     }
     intervals = np.diff(np.unique(readings.times[readings.tags == 0]))
     interval = float(np.median(intervals)) / 1000 if intervals.size else None
-    return Trial(settings, offered, [], latest, interval, warning)
+    return FeedTrial(settings, offered, [], latest, interval, warning)
 
 
 def _matched(tags: list[str], given: dict[str, str], offered: dict[str, str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tkdash.analytics.arrays import Array
-from tkdash.analytics.detector import Verdict
+from tkdash.analytics.policy import Verdict
 from tkdash.diagnosis.events import Event
 from tkdash.errors import InputError
 from tkdash.live.assembler import CLOCK_LEEWAY

@@ -7,10 +7,13 @@ import pandas as pd
 
 from tkdash.analytics.arrays import Mask, stretches
 from tkdash.errors import InputError
-from tkdash.modeling.report_card import LASTING_ROWS
+from tkdash.modeling.score_table import events_in
 from tkdash.modeling.tags import locate
 from tkdash.modeling.timeline import Period, clock, in_periods
 from tkdash.times import duration_text
+
+JUDGED = ["health", "verdict", "raised_by"]
+"""The columns of the scores that `judge` needs."""
 
 _HEALTHY = ["", "0", "0.0", "normal", "ok", "false", "no", "none", "good"]
 
@@ -32,28 +35,27 @@ def labelled_rows(frame: pd.DataFrame, tag: str | None) -> Mask:
     return np.array([*is_fault, False]).take(codes)
 
 
-def judge(health: pd.Series, faulty: Mask, unseen: Mask | bool = True) -> dict[str, str]:
+def judge(scores: pd.DataFrame, faulty: Mask, unseen: Mask | bool = True) -> dict[str, str]:
     """One model's row of the backtest. False alarms count only on `unseen` normal rows.
 
-    A fault is found by its first lasting alarm, so that a chance exceedance earns nothing.
+    A fault is found by the event that would have notified someone. Once that has become a standing
+    change, the fault's rows still count as detected.
     """
+    health = scores["health"]
     alarm, scored = health.to_numpy() > 1, health.notna().to_numpy()
-    lasting = np.zeros(len(alarm), dtype=bool)
-    for start, stop in stretches(alarm).tolist():
-        lasting[start:stop] = stop - start >= LASTING_ROWS
+    in_event = np.zeros(len(alarm), dtype=bool)
+    for rows in events_in(scores):
+        in_event[rows] = alarm[rows]
     times, faults = clock(health.index), stretches(faulty).tolist()
     delays = [
         times[start + found[0]] - times[start]
         for start, stop in faults
-        if (
-            found := np.flatnonzero(
-                (lasting if stop - start >= LASTING_ROWS else alarm)[start:stop]
-            )
-        ).size
+        if (found := np.flatnonzero(in_event[start:stop])).size
     ]
+    shown = alarm | faulty & (scores["verdict"] == "changed").to_numpy()
 
     def share(rows: Mask) -> str:
-        return f"{alarm[rows].mean():.1%}" if rows.any() else "–"
+        return f"{shown[rows].mean():.1%}" if rows.any() else "–"
 
     delay = "–"
     if delays:

@@ -1,31 +1,26 @@
 """Fitting a model to a table of normal operation."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from tkdash.analytics.dead_sensors import stuck_after
+from tkdash.analytics.frozen import fit_freezing
 from tkdash.analytics.methods import METHODS
-from tkdash.analytics.modes.locator import fit_locator
-from tkdash.analytics.modes.training import train_modes
-from tkdash.analytics.modes.transitions import SHORTEST_PATIENCE
 from tkdash.analytics.monitor import Monitor
 from tkdash.analytics.parallel import single_threaded_blas
-from tkdash.analytics.settings import Limits, Settings
+from tkdash.analytics.settings import Settings
+from tkdash.analytics.training import train
 from tkdash.errors import InputError
-from tkdash.modeling.columns import usable_columns
-from tkdash.modeling.lab_results import LabSettings, Length
 from tkdash.modeling.model import Model
-from tkdash.modeling.specification import Specification, specification_limits
-from tkdash.modeling.tags import listing, require_table
-from tkdash.modeling.timeline import Period, pace_of
+from tkdash.modeling.specification import as_limits, check_limits, constants, specification
+from tkdash.modeling.tags import listing, locate, require_table
 from tkdash.modeling.training_set import training_set
 from tkdash.progress import Progress, silent
 
 
-@single_threaded_blas()
 def fit(
     frame: pd.DataFrame,
     method: str | None = None,
@@ -33,116 +28,119 @@ def fit(
     mode: str | None = None,
     tags: Sequence[str] | None = None,
     *,
-    width: float | None = None,
-    components: int | None = None,
-    residual_components: int | None = None,
-    distance_weight: float | None = None,
-    similarity_threshold: float | None = None,
-    lab_delay: Length | None = None,
-    lab_window: Length | None = None,
-    specification: Specification | None = None,
-    trusted: Sequence[Period] = (),
-    confidence: float = 0.99,
-    limits: Limits = "calibrated",
     progress: Progress = silent,
+    **settings: Any,
 ) -> Model:
-    """Fit a model of normal operation.
+    """Fit a model of normal operation. docs/python.md describes every setting.
 
     Parameters
     ----------
     frame
         Rows of normal operation in order of time, with a column per tag.
     method
-        tkpls, kpls, tpls, pls, kpca, pca or smkpca. By default tkpls with `quality`,
-        else smkpca with `mode`, else kpca.
+        By default tkpls with `quality`, else smkpca with `mode`, else kpca.
     quality, tags
         The quality columns, and the process columns (by default all other usable ones).
     mode
         The column that labels each row's operating mode, or "auto" to find the modes.
-    width, components, residual_components
-        The papers' c, A and Ar. Left out, they are chosen from `frame`.
-    distance_weight, similarity_threshold
-        SM-KPCA's μ (0.5 by default; λ = 1 - μ) and ε (by default, the paper's rule).
-    lab_delay, lab_window
-        How long before its time stamp a quality value was made, and over how long, such
-        as "2h". For sparse results the delay is, by default, suggested from the data.
-    specification
-        For quality tags, the lowest and highest allowed value: {"G": (4.7, None)}.
-    trusted
-        Periods whose rows are learned from even where they look like an upset.
-    confidence
-        The share of normal rows that should stay under a limit.
-    limits
-        "calibrated" on held-out blocks of time, or by the papers' "formula".
     progress
         Called with the share done and the current step.
+    settings
+        Any other field of `tkdash.analytics.settings.Settings`, such as `running="speed > 1000"`.
     """
     require_table(frame)
     if not isinstance(mode, str | int | None):
         raise InputError('mode is the name of one column of the table, or "auto".')
-    mode = None if mode is None else str(mode)
-    quality, tags = _names(quality), None if tags is None else _names(tags)
-    settings = Settings(
-        default_method(method, quality, mode),
-        width,
-        components,
-        residual_components,
-        confidence,
-        limits,
-        distance_weight,
-        similarity_threshold,
-    )
-    chosen = METHODS[settings.method]
-    if chosen.supervised and not quality:
-        raise InputError(f"{chosen.label} needs a quality tag. Choose one, or use KPCA or PCA.")
-    if chosen.shared and mode is None:
-        raise InputError("SM-KPCA needs modes. Name a mode tag, or have them found automatically.")
+    given = {"method": method, "quality": quality, "tags": tags, **settings}
+    plain = {name: _plain(name, value) for name, value in given.items() if value is not None}
+    return fit_with(frame, Settings(**plain), None if mode is None else str(mode), progress)
+
+
+@single_threaded_blas()
+def fit_with(
+    frame: pd.DataFrame, settings: Settings, mode: str | None, progress: Progress
+) -> Model:
+    settings = _with_method(settings, has_modes=mode is not None)
 
     progress(0.0, "Checking the tags")
-    columns = usable_columns(frame, settings, quality, tags, mode, trusted)
-    data = training_set(frame, columns, mode, settings, LabSettings(lab_delay, lab_window))
-    if chosen.shared and len(data.modes) == 1:
-        data.notes.append("There is only one mode, and for one mode SM-KPCA is KPCA.")
+    data = training_set(frame, settings, mode)
+    columns, notes = data.columns, data.notes
+    if METHODS[settings.chosen].shared and len(data.modes) == 1:
+        notes.append("There is only one mode, and for one mode SM-KPCA is KPCA.")
         settings = replace(settings, method="kpca", distance_weight=None, similarity_threshold=None)
 
-    allowed = specification_limits(specification or {}, columns.quality, data.modes)
-    trained, assessments = zip(*train_modes(data.histories, settings, progress), strict=True)
-    detectors = [
-        replace(detector, quality=replace(detector.quality, specification=ends))
-        for detector, ends in zip(trained, allowed, strict=True)
+    # Beside its process tags, a model reads those that a fixed rule watches.
+    names, calibrated = list(map(str, frame.columns)), settings.limits == "calibrated"
+    limits = [
+        replace(each, tag=names[locate(names, [each.tag])[0]]) for each in settings.specification
     ]
-    envelopes = [each.calibration.envelope for each in detectors if each.calibration]
-    if drifting := [
-        tag for at, tag in enumerate(columns.tags) if any(e.drifting[at] for e in envelopes)
-    ]:
-        data.notes.append(
-            f"Drifting tags, watched only for changes and large moves: {listing(drifting)}."
+    check_limits(limits, data.labels)
+    fixed = {
+        tag: to
+        for tag, to in columns.fixed.items()
+        if calibrated
+        and tag not in settings.context
+        and (to in columns.tags or not isinstance(to, str))
+    }
+    others = [*(data.running.tags if data.running else ()), *fixed, *(each.tag for each in limits)]
+    others = sorted(dict.fromkeys(others), key=columns.quality.__contains__)
+    if data.running and (lab := [tag for tag in data.running.tags if tag in columns.quality]):
+        raise InputError(f"The running condition cannot rest on the quality tag {lab[0]!r}.")
+    inputs = list(dict.fromkeys(columns.tags + others))
+
+    shift = data.pace.shift_rows(settings.standing_after)
+    detectors, assessments = zip(*train(data.modes, settings, shift, progress), strict=True)
+    for detector, label in zip(detectors, data.labels or [""], strict=True):
+        detector.evidence.extend(constants(fixed, detector, inputs))
+        detector.evidence.extend(
+            specification(limits, str(label), detector, inputs, columns.quality)
         )
-    locator = fit_locator(data.histories) if data.modes else None
-    patience = max(SHORTEST_PATIENCE, 2 * data.longest_change)
+
+    if (
+        calibrated
+        and (drifts := np.any([each.normal.drifting for each in detectors], axis=0)).any()
+    ):
+        drifting = listing(np.array(columns.tags)[drifts].tolist())
+        notes.append(f"These tags drift, so they are judged by their own recent past: {drifting}.")
+    freezing = fit_freezing(columns.process) if calibrated else None
     return Model(
-        settings=settings,
+        settings=replace(settings, specification=limits),
         tags=columns.tags,
+        others=inputs[len(columns.tags) :],
         quality=columns.quality,
-        modes=data.modes,
+        modes=data.labels,
         left_out=columns.left_out,
         suspect=data.suspect,
-        notes=data.notes,
+        notes=notes,
         matches_lab=data.matches_lab,
-        pace=pace_of(frame.index),
-        stuck_after=stuck_after(columns.process) * (1 if limits == "calibrated" else np.inf),
-        monitor=Monitor(detectors, locator, patience),
+        pace=data.pace,
+        running=data.running,
+        monitor=Monitor(settings.chosen, list(detectors), freezing, data.transitions),
         assessments=list(assessments),
     )
 
 
-def default_method(method: str | None, quality: Sequence[str], mode: str | None) -> str:
-    if method:
-        return method.lower().replace("-", "")
-    return "tkpls" if quality else "kpca" if mode is None else "smkpca"
+def _with_method(settings: Settings, *, has_modes: bool) -> Settings:
+    default = "smkpca" if has_modes and not settings.quality else settings.chosen
+    settings = replace(settings, method=(settings.method or default).lower().replace("-", ""))
+    settings.check()
+    method = METHODS[settings.chosen]
+    if method.supervised and not settings.quality:
+        raise InputError(f"{method.label} needs a quality tag. Choose one, or use KPCA or PCA.")
+    if method.shared and not has_modes:
+        raise InputError("SM-KPCA needs modes. Name a mode tag, or have them found automatically.")
+    return settings
 
 
-def _names(names: Sequence[str] | None) -> list[str]:
-    if names is None:
-        return []
-    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
+def _plain(name: str, value: Any) -> Any:
+    """An argument as `Settings` stores it."""
+    match name:
+        case "quality" | "tags" | "context":
+            return [value] if isinstance(value, str) else list(dict.fromkeys(map(str, value)))
+        case "lab_delay" | "lab_window" | "start_up" | "standing_after" | "running":
+            return str(value)
+        case "specification":
+            return as_limits(value)
+        case "trusted":
+            return [(str(first), str(last)) for first, last in value]
+    return value

@@ -1,39 +1,51 @@
 """A fitted model, as users hold it."""
 
+import io
 import os
+from collections import defaultdict
 from contextlib import nullcontext
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Codes, chunks
+from tkdash.analytics.changes import Change
 from tkdash.analytics.contributions import row_by_row
-from tkdash.analytics.dead_sensors import StuckWatch
-from tkdash.analytics.detector import Scored
-from tkdash.analytics.kernels import Gaussian
+from tkdash.analytics.evidence.specification import Specification
 from tkdash.analytics.methods import METHODS, Method
-from tkdash.analytics.monitor import Monitor, Placed
+from tkdash.analytics.methods.kernels import Gaussian
+from tkdash.analytics.monitor import Monitor, Scored, State
 from tkdash.analytics.parallel import single_threaded_blas
+from tkdash.analytics.policy import Verdict
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.errors import InputError
 from tkdash.modeling import archive
 from tkdash.modeling.modes import Label
+from tkdash.modeling.running import Running
 from tkdash.modeling.score_table import as_table, score_columns
 from tkdash.modeling.tags import locate, readings, require_table
-from tkdash.modeling.timeline import Pace, Period
+from tkdash.modeling.timeline import Pace, Period, record_clock
+lazy from tkdash.diagnosis.events import event_table
+lazy from tkdash.modeling.upgrade import upgraded
 
-_PIECE_CELLS = 2**22
+_PIECE_CELLS = 2**19
+_FEWEST_ROWS = 2048
+_MOST_CHANGES = 10_000
 
 
-class Model(Struct, frozen=True, eq=False):
+class Model(Struct, frozen=True, eq=False, dict=True):
     """A model of normal operation. `tkdash.fit` and `tkdash.load` return one."""
 
     settings: Settings
     """As asked for. `width`, `components` and `residual_components` give what was used,
     in the first mode where there are several."""
     tags: list[str]
+    others: list[str]
+    """Further columns, for the running condition, specifications and constant tags."""
     quality: list[str]
     modes: list[Label]
     left_out: dict[str, str]
@@ -43,8 +55,7 @@ class Model(Struct, frozen=True, eq=False):
     notes: list[str]
     matches_lab: bool
     pace: Pace
-    stuck_after: Array
-    """The repeats after which each tag counts as dead, and so as missing."""
+    running: Running | None
     monitor: Monitor
     assessments: list[Assessment]
     """One for each mode, or a single one."""
@@ -63,13 +74,27 @@ class Model(Struct, frozen=True, eq=False):
         size = f"{len(self.tags)} tags on {self.rows:,} rows"
         return f"{self.method.label} of {size} ({', '.join(details)})"
 
+    @cached_property
+    def inputs(self) -> list[str]:
+        return self.tags + self.others
+
+    @property
+    def required(self) -> list[str]:
+        """The inputs without which it cannot score."""
+        return list(dict.fromkeys(self.tags + (self.running.tags if self.running else [])))
+
+    @property
+    def context(self) -> list[str]:
+        marked = self.monitor.detectors[0].normal.context
+        return [tag for tag, is_context in zip(self.tags, marked, strict=True) if is_context]
+
     @property
     def rows(self) -> int:
         return sum(assessment.rows for assessment in self.assessments)
 
     @property
     def method(self) -> Method:
-        return METHODS[self.settings.method]
+        return METHODS[self.settings.chosen]
 
     @property
     def width(self) -> float | None:
@@ -97,6 +122,10 @@ class Model(Struct, frozen=True, eq=False):
         """The statistics, limits, health and verdict of each row. Tags are matched by name."""
         return self.stream().score(frame)
 
+    def events(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A row for each event: its `start`, `end`, `verdict`, leading `tag` and `peak`."""
+        return event_table(self, frame)
+
     def stream(self) -> Stream:
         """A scorer for rows that arrive piece by piece."""
         return Stream(self)
@@ -110,18 +139,20 @@ class Model(Struct, frozen=True, eq=False):
         A row's parts add up to that statistic. With `signed`, a tag that reads low is negative.
         """
         stream, position = self.stream(), self.position_of(statistic)
-        values, times = stream.unstuck(self.readings(frame)), self.pace.times(frame.index)
-        scored, placed = stream.advance(values, times)
-        parts = row_by_row(
-            self.monitor, values, self.pace.breaks(times), placed.scored_by, position
-        )
+        values, times = self.readings(frame), self.pace.times(frame.index)
+        scored = stream.advance(values, frame.index, traced=True)
+        values, breaks = self.unfrozen(values[:, : len(self.tags)]), self.pace.breaks(times)
+        # Where nothing new has happened, it is the standing change that wants explaining.
+        is_raw = ~scored.followed | (scored.verdict == Verdict.CHANGED) & (position is None)
+        scored.offsets[is_raw] = 0
+        parts = row_by_row(self.monitor, values, scored.offsets, breaks, scored.scored_by, position)
         parts *= (scored.health if position is None else scored.statistics[:, position])[:, None]
         parts = parts if signed else np.abs(parts, out=parts)
         return pd.DataFrame(parts, frame.index, self.tags, copy=False)
 
     def position_of(self, statistic: str) -> int | None:
         """Among the method's statistics; None for the health index."""
-        names = self.method.statistics
+        names = self.method.names
         if statistic not in ("health", *names):
             raise InputError(
                 f"There is no statistic {statistic!r}. Use health, {', '.join(names)}."
@@ -129,9 +160,28 @@ class Model(Struct, frozen=True, eq=False):
         return None if statistic == "health" else names.index(statistic)
 
     def readings(self, frame: pd.DataFrame) -> Array:
-        """The process tags' values, in the model's order."""
+        """The values of `inputs`."""
+        return readings(frame, self.positions_in(frame))
+
+    def positions_in(self, frame: pd.DataFrame) -> list[int]:
         require_table(frame)
-        return readings(frame, locate(frame.columns.tolist(), self.tags))
+        locate(columns := frame.columns.tolist(), self.required)
+        return locate(columns, self.inputs, optional=True)
+
+    def unfrozen(self, values: Array) -> Array:
+        """Consecutive readings of the process tags, with NaN where one counts as frozen."""
+        if self.monitor.freezing is None or not len(values):
+            return values
+        return np.where(self.monitor.freezing.frozen(values, {}), np.nan, values)
+
+    def specification(self, tag: str) -> Array:
+        """Modes x (low, high); infinite where there is no limit."""
+        ends = np.tile([-np.inf, np.inf], (len(self.monitor.detectors), 1))
+        for own, detector in zip(ends, self.monitor.detectors, strict=True):
+            if (limits := detector.evidence_of(Specification)) and tag in self.inputs:
+                for at in np.flatnonzero(limits.columns == self.inputs.index(tag)):
+                    own[:] = limits.low[at], limits.high[at]
+        return ends
 
     def mode_codes(self, scores: pd.DataFrame) -> Codes:
         """Each scored row's position in `modes`: -1 where none is named, and 0 without modes."""
@@ -148,51 +198,72 @@ class Stream:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._state = model.monitor.fresh_state()
-        self._last_time = np.nan
+        self.state: State = defaultdict(lambda: defaultdict(dict))
+        self.changes: dict[tuple[int, int, float], Change] = {}
+        """The latest standing changes, each as it was last seen."""
         self._columns: pd.Index | None = None
         self._positions: list[int] = []
-        self._watch = StuckWatch(model.stuck_after)
+
+    def saved(self) -> bytes:
+        """All that the stream remembers, for `restore`."""
+        arrays: dict[str, Any] = {
+            f"{owner}/{part}/{name}": array
+            for owner, memories in self.state.items()
+            for part, memory in memories.items()
+            for name, array in memory.items()
+        }
+        np.savez(file := io.BytesIO(), **arrays)
+        return file.getvalue()
+
+    def restore(self, saved: bytes) -> None:
+        with np.load(io.BytesIO(saved), allow_pickle=False) as arrays:
+            for key, array in arrays.items():
+                owner, part, name = key.split("/")
+                self.state[owner][part][name] = array
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        model = self._model
         require_table(frame)
         # A live feed gives the same columns row after row.
         if not frame.columns.equals(self._columns):
-            self._positions, self._columns = (
-                locate(frame.columns.tolist(), model.tags),
-                frame.columns,
-            )
-        # In pieces, so that a long table is never copied whole.
-        size, times = 1 + _PIECE_CELLS // len(model.tags), model.pace.times(frame.index)
-        pieces = []
-        for rows in chunks(max(len(frame), 1), size=size):
-            values = readings(frame if len(frame) <= size else frame.iloc[rows], self._positions)
-            pieces.append(score_columns(model, *self.advance(self.unstuck(values), times[rows])))
-        columns = pieces[0]
-        if pieces[1:]:
-            columns = {name: np.concatenate([each[name] for each in pieces]) for name in columns}
-        return as_table(model, columns, frame.index)
+            self._positions, self._columns = self._model.positions_in(frame), frame.columns
+        scored = self.advance(readings(frame, self._positions), frame.index)
+        return as_table(self._model, score_columns(self._model, scored), frame.index)
 
-    def unstuck(self, values: Array) -> Array:
-        """The next rows' readings, with NaN for a sensor that has stopped moving."""
-        stuck = self._watch.stuck(values)
-        return np.where(stuck, np.nan, values) if stuck.any() else values
-
-    def advance(self, values: Array, times: Array) -> tuple[Scored, Placed]:
-        """`score` on arrays."""
-        monitor = self._model.monitor
+    def advance(self, values: Array, index: pd.Index, *, traced: bool = False) -> Scored:
+        """`score` on the values of the model's `inputs`."""
+        model, memory = self._model, self.state["stream"]["clock"]
         if not len(values):
             # A blank row gives the columns their types.
-            blank = np.full((1, values.shape[1]), np.nan)
-            scored, placed, _ = monitor.score(blank, np.ones(1, dtype=bool), self._state)
-            return Scored._make(a[:0] for a in scored), Placed._make(a[:0] for a in placed)
-        restart, self._last_time = self._model.pace.breaks(times, self._last_time), times[-1]
+            blank = np.full((1, len(model.inputs)), np.nan)
+            return Scored._make(
+                a[:0] for a in Stream(model).advance(blank, pd.RangeIndex(1), traced=traced)
+            )
+
+        last, seen = memory.get("last", (np.nan, 0))
+        times, holds = model.pace.times(index), np.zeros(len(values), dtype=np.intp)
+        follows = ~model.pace.breaks(times, last)
+        memory["last"] = np.array([times[-1], seen + len(values)])
+        if model.running is not None:
+            own = values[:, [model.inputs.index(tag) for tag in model.running.tags]]
+            elapsed = model.pace.own_clock(index, seen)
+            holds = model.running.holds(own, elapsed, self.state["stream"]["running"])
+        if np.isnan(times[0]):
+            times = record_clock(index, seen)
+
+        pieces = []
         with single_threaded_blas() if len(values) > 1 else nullcontext():
-            scored, placed, self._state = monitor.score(values, restart, self._state)
-        return scored, placed
+            # In pieces, which stay in the processor's cache.
+            for at in chunks(len(values), size=max(_PIECE_CELLS // values.shape[1], _FEWEST_ROWS)):
+                piece, changes = model.monitor.advance(
+                    values[at], times[at], follows[at], holds[at], self.state, traced=traced
+                )
+                pieces.append(piece)
+                self.changes |= {(each.mode, each.column, each.since): each for each in changes}
+        for key in list(self.changes)[:-_MOST_CHANGES] if len(self.changes) > _MOST_CHANGES else ():
+            del self.changes[key]
+        return Scored(*map(np.concatenate, zip(*pieces, strict=True))) if pieces[1:] else piece
 
 
-def load(path: str | os.PathLike[str]) -> Model:
+def load(path: str | os.PathLike[str], name: str = "") -> Model:
     """Open a model that `Model.save` wrote."""
-    return archive.read(path, Model)
+    return archive.read(path, Model, upgraded, name)

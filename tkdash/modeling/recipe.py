@@ -1,78 +1,51 @@
 """Everything that decides a fit, in a form that can be stored."""
 
-from typing import Any
-
+import numpy as np
 import pandas as pd
-from msgspec import Struct, structs
+from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Array, Mask
-from tkdash.analytics.settings import Limits, Settings
+from tkdash.analytics.settings import Settings
 from tkdash.modeling.columns import usable_columns
-from tkdash.modeling.fitting import fit
-from tkdash.modeling.mode_rule import ModeRule
+from tkdash.modeling.fitting import fit_with
 from tkdash.modeling.model import Model
+from tkdash.modeling.modes import ModeRule
 from tkdash.modeling.tags import locate
-from tkdash.modeling.timeline import Period, in_periods
+from tkdash.modeling.timeline import Period, in_periods, pace_of
+from tkdash.modeling.training_set import running_rows
 from tkdash.progress import Progress, silent
 
 _MODE_COLUMN = "(mode)"
 
 
-class Limit(Struct, frozen=True):
-    """A quality tag's specification, in one mode or in all."""
-
-    tag: str
-    low: float | None
-    high: float | None
-    mode: str = ""
-
-
-class Recipe(Struct, frozen=True):
-    """The rows to learn from, their modes, and the other arguments of `fit`."""
+class Recipe(Settings, frozen=True, kw_only=True):
+    """The settings of a fit, with the rows to learn from and their modes."""
 
     normal: list[Period] = []
     excluded: list[Period] = []
     faults: list[Period] = []
     """Excluded too, and used to judge sensitivity."""
-    trusted: list[Period] = []
     modes: ModeRule | None = None
-    method: str | None = None
-    quality: list[str] = []
-    tags: list[str] | None = None
-    width: float | None = None
-    components: int | None = None
-    residual_components: int | None = None
-    distance_weight: float | None = None
-    similarity_threshold: float | None = None
-    lab_delay: str | None = None
-    lab_window: str | None = None
-    specification: list[Limit] = []
-    confidence: float = 0.99
-    limits: Limits = "calibrated"
 
     def fit(self, frame: pd.DataFrame, progress: Progress = silent) -> Model:
         return self.fit_table(*self.training_table(frame), progress)
 
     def fit_table(self, table: pd.DataFrame, mode: str | None, progress: Progress) -> Model:
-        arguments = structs.asdict(self)
-        for own in ("normal", "excluded", "faults", "modes", "specification"):
-            del arguments[own]
-        limits: dict[str, Any] = {}
-        for limit in self.specification:
-            ends = (limit.low, limit.high)
-            limits[limit.tag] = (
-                {**limits.get(limit.tag, {}), limit.mode: ends} if limit.mode else ends
-            )
-        return fit(table, mode=mode, specification=limits, **arguments, progress=progress)
+        settings = Settings(**{name: getattr(self, name) for name in Settings.__struct_fields__})
+        return fit_with(table, settings, mode, progress)
 
     def rows(self, frame: pd.DataFrame) -> Mask:
         return in_periods(frame.index, self.normal, self.excluded + self.faults)
 
     def found_modes(self, table: pd.DataFrame, rule: ModeRule) -> pd.Categorical:
         def process() -> Array:
-            return usable_columns(table, Settings("pca"), self.quality, self.tags, None).process
+            return usable_columns(running, replace(self, method="pca"), None).process
 
-        return rule.found(table, process)
+        runs = running_rows(table, self, pace_of(table.index))[1]
+        found = rule.found(running := table if runs.all() else table[runs], process)
+        codes = np.full(len(table), -1)
+        codes[runs] = found.codes
+        return pd.Categorical.from_codes(codes, dtype=found.dtype)
 
     def training_table(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
         """The rows to learn from, and the name of the column that labels their modes."""
@@ -85,4 +58,5 @@ class Recipe(Struct, frozen=True):
             column = table.columns[locate(table.columns.tolist(), [rule.tag])[0]]
         table = table.copy(deep=False)
         table[column] = labels
-        return table[labels.notna()], column
+        # A stop has no mode, but its rows tell where a start-up begins.
+        return table[labels.notna() | ~running_rows(table, self, pace_of(table.index))[1]], column

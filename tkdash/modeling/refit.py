@@ -1,6 +1,6 @@
 """Training data that takes in further periods of normal operation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from tkdash.analytics.arrays import stretches
 from tkdash.errors import InputError
-from tkdash.modeling.mode_rule import ModeRule
 from tkdash.modeling.model import Model
+from tkdash.modeling.modes import ModeRule
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.tags import locate, readings
 from tkdash.modeling.timeline import in_periods, periods_of
@@ -19,11 +19,20 @@ _GAP_ROWS = 10
 
 
 def widened(
-    model: Model, recipe: Recipe, frame: pd.DataFrame, additions: Sequence[pd.DataFrame]
+    model: Model,
+    recipe: Recipe,
+    frame: pd.DataFrame,
+    additions: Sequence[pd.DataFrame],
+    offsets: Mapping[str, float],
 ) -> tuple[pd.DataFrame, Recipe]:
-    """The rows that `model` learned from with the added ones, and the recipe to fit them by."""
+    """The rows that `model` learned from with the added ones, and the recipe to fit them by.
+
+    The old rows are moved by `offsets`, or a recalibrated sensor would be learned as a noisy one.
+    """
     table, mode = recipe.training_table(frame)
     old = _columns(model, table).assign(_trusted=~in_periods(table.index, [], recipe.trusted))
+    for tag, offset in offsets.items():
+        old[tag] += offset
     if model.modes and mode is not None:
         old[_MODE_COLUMN] = table[mode].astype(str)
     parts = [old]
@@ -31,8 +40,7 @@ def widened(
         # A person has vouched for these rows, however much they look like an upset.
         new = _columns(model, added).assign(_trusted=True)
         if model.modes:
-            values, times = model.readings(added), model.pace.times(added.index)
-            nearest = model.stream().advance(values, times)[1].scored_by
+            nearest = model.stream().advance(model.readings(added), added.index).scored_by
             new[_MODE_COLUMN] = np.array(model.modes, dtype=str)[nearest]
         known = _fingerprints(model, new).isin(_fingerprints(model, pd.concat(parts)))
         parts += [new[~known]] * (not known.all())
@@ -44,15 +52,16 @@ def widened(
     rule = ModeRule("tag", _MODE_COLUMN) if model.modes else None
     if model.modes:
         joined[_MODE_COLUMN] = pd.Categorical(joined[_MODE_COLUMN], list(map(str, model.modes)))
+    tags = [tag for tag in model.inputs if tag in model.tags or tag in model.left_out]
     emptied: dict[str, list[tuple[str, str]]] = {"normal": [], "excluded": [], "faults": []}
     return joined, replace(
-        recipe, **emptied, trusted=trusted, modes=rule, tags=model.tags, quality=model.quality
+        recipe, **emptied, trusted=trusted, modes=rule, tags=tags, quality=model.quality
     )
 
 
 def _columns(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
-    """The process tags, and the quality tags where they are known."""
-    table = pd.DataFrame(model.readings(frame), frame.index, model.tags)
+    """The inputs, and the quality tags where they are known."""
+    table = pd.DataFrame(model.readings(frame), frame.index, model.inputs)
     for tag in model.quality:
         try:
             table[tag] = readings(frame, locate(frame.columns.tolist(), [tag]))[:, 0]

@@ -8,42 +8,59 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.internals import create_dataframe_from_blocks
 
-from tkdash.analytics.detector import Scored, Verdict
-from tkdash.analytics.monitor import ModeState, Placed
+from tkdash.analytics.evidence import Signal
+from tkdash.analytics.monitor import ModeState, Scored
+from tkdash.analytics.policy import Hold, Verdict, alarm_events
 
 if TYPE_CHECKING:
     from tkdash.modeling.model import Model
 
 Columns = dict[str, NDArray[Any]]
-"""With codes in place of the verdict, mode and mode state."""
+"""With codes in place of categories."""
 
-_VERDICTS = pd.CategoricalDtype([verdict.name.lower() for verdict in Verdict])
-_MODE_STATES = pd.CategoricalDtype([state.name.lower() for state in ModeState])
+_CATEGORIES: dict[str, Any] = {
+    name: pd.CategoricalDtype([each.name.lower() for each in kind])
+    for name, kind in {
+        "verdict": Verdict,
+        "mode_state": ModeState,
+        "raised_by": Signal,
+        "held_by": Hold,
+    }.items()
+}
 
 _names = lru_cache(pd.Index)
 
 
-def score_columns(model: Model, scored: Scored, placed: Placed) -> Columns:
+def score_columns(model: Model, scored: Scored) -> Columns:
     columns: Columns = {}
     limits = np.array([detector.limits for detector in model.monitor.detectors])
-    for position, name in enumerate(model.method.statistics):
+    for position, name in enumerate(model.method.names):
         columns[name] = scored.statistics[:, position]
-        columns[f"{name}_limit"] = limits[placed.scored_by, position]
+        columns[f"{name}_limit"] = limits[scored.scored_by, position]
     columns |= {"health": scored.health, "alarm": scored.health > 1, "verdict": scored.verdict}
     if model.modes:
-        columns |= {"mode": placed.mode, "mode_state": placed.state}
+        columns |= {"mode": scored.mode, "mode_state": scored.mode_state}
     columns["missing"] = scored.missing
     for position, tag in enumerate(model.quality):
         predicted, margin = scored.predicted[:, position], scored.margins[:, position]
         columns[f"{tag}_predicted"] = predicted
         columns[f"{tag}_low"], columns[f"{tag}_high"] = predicted - margin, predicted + margin
-    return columns
+    return columns | {
+        "raised_by": scored.raised_by,
+        "held_by": scored.held_by,
+        "followed": scored.followed,
+    }
+
+
+def events_in(scores: pd.DataFrame) -> list[slice]:
+    """The rows of each alarm event."""
+    return alarm_events(scores["health"].to_numpy(), np.asarray(scores["raised_by"].cat.codes))
 
 
 def blank_columns(model: Model, rows: int) -> Columns:
     """As for rows without data."""
-    blank = model.stream().advance(np.full((1, len(model.tags)), np.nan), np.zeros(1))
-    return {name: values.repeat(rows) for name, values in score_columns(model, *blank).items()}
+    blank = model.stream().advance(np.full((1, len(model.inputs)), np.nan), pd.RangeIndex(1))
+    return {name: values.repeat(rows) for name, values in score_columns(model, blank).items()}
 
 
 def as_table(model: Model, columns: Columns, index: pd.Index) -> pd.DataFrame:
@@ -64,4 +81,4 @@ def as_table(model: Model, columns: Columns, index: pd.Index) -> pd.DataFrame:
 
 def _kinds(model: Model) -> dict[str, Any]:
     modes = {"mode": pd.CategoricalDtype(model.modes)} if model.modes else {}
-    return {"verdict": _VERDICTS, "mode_state": _MODE_STATES, **modes}
+    return _CATEGORIES | modes

@@ -9,6 +9,8 @@ import pandas as pd
 from tkdash.analytics.arrays import Array
 from tkdash.errors import InputError
 
+ABSENT = -1
+
 
 def require_table(frame: object) -> None:
     if not isinstance(frame, pd.DataFrame):
@@ -16,11 +18,13 @@ def require_table(frame: object) -> None:
         raise InputError(f"Give a pandas DataFrame, not a {type(frame).__name__}: use {hint}.")
 
 
-def locate(columns: Sequence[object], tags: Sequence[str]) -> list[int]:
+def locate(columns: Sequence[object], tags: Sequence[str], *, optional: bool = False) -> list[int]:
     """The position of each tag. Case and spacing count only where they tell columns apart."""
     names = [str(column) for column in columns]
     exact, loose = _positions(names), _positions([loosely(name) for name in names])
     found = [exact.get(tag) or loose.get(loosely(tag), []) for tag in tags]
+    if optional:
+        found = [positions or [ABSENT] for positions in found]
     if absent := [tag for tag, positions in zip(tags, found, strict=True) if not positions]:
         close = get_close_matches(absent[0], sorted(set(names) - set(tags)), n=1)
         hint = f"The nearest name is {close[0]!r}." if close else "Check the column names."
@@ -31,7 +35,14 @@ def locate(columns: Sequence[object], tags: Sequence[str]) -> list[int]:
 
 
 def readings(frame: pd.DataFrame, positions: Sequence[int]) -> Array:
-    """The columns as numbers, with NaN for text and infinities."""
+    """The columns as numbers, with NaN for text, infinities and an ABSENT column."""
+    if ABSENT in positions:
+        values, there = (
+            np.full((len(positions), len(frame)), np.nan).T,
+            np.not_equal(positions, ABSENT),
+        )
+        values[:, there] = readings(frame, [at for at in positions if at != ABSENT])
+        return values
     is_all = len(positions) == frame.shape[1] and list(positions) == list(range(len(positions)))
     columns = frame if is_all else frame.take(list(positions), axis=1)
     try:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Mask
 from tkdash.errors import InputError
-from tkdash.times import moment_text
+from tkdash.times import duration, moment_text
 
 Period = tuple[str, str]
 """Its first and last moment, both included: local times, or row numbers without stamps."""
@@ -16,6 +16,7 @@ Period = tuple[str, str]
 _TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _GAP_STEPS = 5
 _LEEWAY = 1.3
+_SHIFT, _FEWEST_SHIFT_ROWS = 8 * 3600, 50
 
 
 def clock(index: pd.Index) -> Array:
@@ -27,15 +28,20 @@ def clock(index: pd.Index) -> Array:
     return np.full(len(index), np.nan)
 
 
+def record_clock(index: pd.Index, before: float = 0) -> Array:
+    """`clock` or, where the labels say nothing about time, the rows' count after `before` rows."""
+    times = clock(index)
+    return before + np.arange(len(index), dtype=float) if np.isnan(times).any() else times
+
+
 def usual_step(times: Array) -> float | None:
     steps = np.diff(times)
     steps = steps[steps > 0]
     return float(np.median(steps)) if steps.size else None
 
 
-def follows_gap(times: Array, step: float | None, before: float = np.nan) -> Mask:
-    """The rows that come more than five steps after the row before."""
-    return np.diff(times, prepend=before) > _GAP_STEPS * (step or np.inf)
+def is_gap(intervals: Array, step: float | None) -> Mask:
+    return intervals > _GAP_STEPS * (step or np.inf)
 
 
 class Pace(Struct, frozen=True):
@@ -51,16 +57,38 @@ class Pace(Struct, frozen=True):
         comparable = isinstance(index, pd.DatetimeIndex) == self.stamped
         return clock(index) if comparable else np.full(len(index), np.nan)
 
+    def own_clock(self, index: pd.Index, before: float = 0) -> Array:
+        """`times` or, where they say nothing, a usual step for each row after `before` rows."""
+        times = self.times(index)
+        return (before + np.arange(len(index))) * self.usual if np.isnan(times).any() else times
+
     def breaks(self, times: Array, before: float = np.nan) -> Mask:
         """The rows that come sooner or later after the row before than in training."""
-        intervals = times - np.concatenate([[before], times[:-1]])
+        return self.is_off(times - np.concatenate([[before], times[:-1]]))
+
+    def is_off(self, intervals: Array) -> Mask:
         return np.asarray((intervals < self.shortest) | (intervals > self.longest))
+
+    def length(self, given: str, what: str) -> float:
+        """On the clock: from a time such as "2h", or a number of rows where there are no stamps."""
+        if self.stamped:
+            return duration(given, what)
+        if not given.strip().removesuffix(".0").isdecimal():
+            raise InputError(f"{what} must be a number of rows, as there are no time stamps.")
+        return float(given)
+
+    def shift_rows(self, standing_after: str | None) -> int:
+        """By default 8 hours. However long, the means of a shift need some rows."""
+        if standing_after is None:
+            return max(round(_SHIFT / self.usual) * self.stamped, _FEWEST_SHIFT_ROWS)
+        length = self.length(standing_after, "The time until a change stands")
+        return max(round(length / self.usual), _FEWEST_SHIFT_ROWS)
 
 
 def pace_of(index: pd.Index) -> Pace:
     times, stamped = clock(index), isinstance(index, pd.DatetimeIndex)
     step, intervals = usual_step(times) or 1.0, np.diff(times)
-    unbroken = intervals[(intervals >= 0) & (intervals <= _GAP_STEPS * step)]
+    unbroken = intervals[(intervals >= 0) & ~is_gap(intervals, step)]
     shortest, longest = np.quantile(np.append(unbroken, step), [0.01, 0.99]).tolist()
     return Pace(stamped, step, shortest / _LEEWAY, min(longest * _LEEWAY, _GAP_STEPS * step))
 

@@ -1,4 +1,4 @@
-"""From usable columns to each mode's history."""
+"""From a table to each mode's training rows."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -6,28 +6,32 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tkdash.analytics.arrays import Array, Codes, Mask, known_values, stretches
-from tkdash.analytics.detector import too_many_missing
-from tkdash.analytics.history import History, standardise_history
-from tkdash.analytics.modes.settling import unsettled_rows
-from tkdash.analytics.scaling import scale_floor
-from tkdash.analytics.screening import is_constant, upset_rows
+from tkdash.analytics.arrays import Array, Codes, Mask, after_skips, known_values, stretches
+from tkdash.analytics.modes.transitions import Transitions, fit_transitions, unsettled_rows
+from tkdash.analytics.monitor import too_many_missing
+from tkdash.analytics.normal import scale_floor
+from tkdash.analytics.policy import Hold
+from tkdash.analytics.screening import is_constant, lone_upsets, upset_rows
 from tkdash.analytics.settings import Settings
+from tkdash.analytics.training_rows import TrainingRows, standardised
 from tkdash.errors import InputError
-from tkdash.modeling.columns import Columns, require_rows
-from tkdash.modeling.lab_results import LabSettings, Matched, match_results
+from tkdash.modeling.columns import Columns, require_rows, usable_columns
+from tkdash.modeling.lab_results import match_results
 from tkdash.modeling.modes import AUTOMATIC, Label, automatic_modes, labelled_modes
-from tkdash.modeling.tags import listing
-from tkdash.modeling.timeline import Period, clock, follows_gap, periods_of, usual_step
+from tkdash.modeling.running import Running, parse_running
+from tkdash.modeling.tags import listing, locate, readings
+from tkdash.modeling.timeline import Pace, Period, clock, pace_of, periods_of, record_clock
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     columns: Columns
-    modes: list[Label]
-    histories: list[History]
-    """One for each mode, or a single one."""
-    longest_change: int
+    pace: Pace
+    running: Running | None
+    labels: list[Label]
+    modes: list[TrainingRows]
+    """A single one where there are no labels."""
+    transitions: Transitions | None
     suspect: list[Period]
     matches_lab: bool
     notes: list[str]
@@ -39,48 +43,81 @@ class _LeftOut(NamedTuple):
     upset: Mask
 
 
-def training_set(
-    frame: pd.DataFrame, columns: Columns, mode: str | None, settings: Settings, lab: LabSettings
-) -> TrainingSet:
-    codes, modes = _modes(frame, columns, mode)
-    times = clock(frame.index)
-    restart = follows_gap(times, usual_step(times))
-    times = np.arange(len(frame), dtype=float) if np.isnan(times).any() else times
-    steady = np.maximum.accumulate(times)
+def training_set(frame: pd.DataFrame, settings: Settings, mode: str | None) -> TrainingSet:
+    pace, rows = pace_of(frame.index), len(frame)
+    running, runs = running_rows(frame, settings, pace)
+    frame = frame if runs.all() else frame[runs]
+    columns = usable_columns(frame, settings, mode)
+    codes, labels = _modes(frame, columns, mode)
 
-    # The papers' limits are for exactly the rows given.
-    screened = settings.limits == "calibrated"
-    left_out = _left_out(columns, codes, restart, screened)
-    matched = Matched(columns.measured, 0, [])
-    if columns.quality and (screened or lab != LabSettings()):
-        stamped = isinstance(frame.index, pd.DatetimeIndex)
-        matched = match_results(
-            columns.process, columns.measured, steady, ~left_out.incomplete, lab, stamped=stamped
-        )
-    columns = replace(columns, measured=matched.quality)
+    restart, times = (
+        pace.breaks(clock(frame.index)),
+        np.maximum.accumulate(record_clock(frame.index)),
+    )
+
+    left_out = _left_out(columns, codes, restart, settings.limits == "calibrated")
+    lab = match_results(
+        columns.process, columns.measured, times, ~left_out.incomplete, settings, pace
+    )
+    columns = replace(columns, measured=lab.quality)
 
     kept = np.where(np.any(left_out, axis=0), -1, codes)
-    groups = [np.flatnonzero(kept == code) for code in range(max(len(modes), 1))]
-    for code, rows in enumerate(groups):
-        _require_variation(columns, rows, modes[code] if modes else None, alone=len(groups) == 1)
-    histories = _histories(columns, groups, restart)
-    if matched.window:
-        histories = [
-            history.averaged(steady[rows], matched.window)
-            for history, rows in zip(histories, groups, strict=True)
+    groups = [np.flatnonzero(kept == code) for code in range(max(len(labels), 1))]
+    for code, group in enumerate(groups):
+        _require_variation(columns, group, labels[code] if labels else None, alone=len(groups) == 1)
+    modes = _standardised(columns, groups, restart, _context(frame, columns, settings))
+    if lab.window:
+        modes = [
+            each.averaged(times[at], lab.window) for each, at in zip(modes, groups, strict=True)
         ]
+
+    normals = [each.normal for each in modes]
+    counts = {
+        "while the plant was stopped or starting up": rows - len(frame),
+        "because most readings are missing": left_out.incomplete.sum(),
+        "because they have no mode": (codes < 0).sum(),
+        "while the plant changed mode": left_out.unsettled.sum(),
+        "as a shutdown or an upset": left_out.upset.sum(),
+    }
+    notes = [f"Rows left out {why}: {count:,}." for why, count in counts.items() if count]
     return TrainingSet(
         columns,
+        pace,
+        running,
+        labels,
         modes,
-        histories,
-        longest_change=int(np.diff(stretches(left_out.unsettled)).max(initial=0)),
+        transitions=fit_transitions(columns.process, left_out.unsettled, normals)
+        if labels
+        else None,
         suspect=periods_of(frame.index, stretches(left_out.upset).tolist()),
-        matches_lab=bool(matched.notes),
-        notes=matched.notes + _notes(columns, codes, left_out),
+        matches_lab=bool(lab.notes),
+        notes=lab.notes + columns.notes + notes,
     )
 
 
+def running_rows(
+    frame: pd.DataFrame, settings: Settings, pace: Pace
+) -> tuple[Running | None, Mask]:
+    """The running condition, and the rows outside stops and start-ups."""
+    if not settings.running:
+        if settings.start_up:
+            raise InputError("A start-up follows a stop, so it needs a running condition too.")
+        return None, np.ones(len(frame), dtype=bool)
+    names = list(map(str, frame.columns))
+    start_up = pace.length(settings.start_up, "The start-up") if settings.start_up else 0
+    running = parse_running(settings.running, names, start_up)
+    values = readings(frame, locate(names, running.tags))
+    if blank := [
+        tag for tag, each in zip(running.tags, values.T, strict=True) if np.isnan(each).all()
+    ]:
+        raise InputError(f"The running condition needs numbers, and {listing(blank)} holds none.")
+    runs = running.holds(values, pace.own_clock(frame.index), {}) == Hold.NONE
+    require_rows(int(runs.sum()), "rows in which the plant runs", "Check the running condition.")
+    return running, runs
+
+
 def _left_out(columns: Columns, codes: Codes, restart: Mask, screened: bool) -> _LeftOut:
+    """The papers' limits are for exactly the rows given, so those are not `screened`."""
     incomplete = too_many_missing(np.isnan(columns.process).sum(axis=1), len(columns.tags))
     unsettled, upset = np.zeros((2, len(codes)), dtype=bool)
     if screened:
@@ -88,26 +125,32 @@ def _left_out(columns: Columns, codes: Codes, restart: Mask, screened: bool) -> 
             unsettled = unsettled_rows(columns.process, codes, restart)
         for code in range(codes.max() + 1):
             if (rows := np.flatnonzero((codes == code) & ~incomplete & ~unsettled)).size:
-                upset[rows] = upset_rows(_taken(columns.process, rows)) & ~columns.trusted[rows]
+                own = _taken(columns.process, rows)
+                upset[rows] = (upset_rows(own) | lone_upsets(own)) & ~columns.trusted[rows]
     return _LeftOut(incomplete, unsettled, upset)
 
 
-def _notes(columns: Columns, codes: Codes, left_out: _LeftOut) -> list[str]:
-    counts = columns.blanked | {
-        "Rows left out because most readings are missing": left_out.incomplete.sum(),
-        "Rows left out because they have no mode": (codes < 0).sum(),
-        "Rows left out while the plant changed mode": left_out.unsettled.sum(),
-        "Rows left out as a shutdown or an upset": left_out.upset.sum(),
-    }
-    return [f"{what}: {count:,}." for what, count in counts.items() if count]
+def _context(frame: pd.DataFrame, columns: Columns, settings: Settings) -> Mask:
+    names = list(map(str, frame.columns))
+    context = np.isin(columns.tags, [names[at] for at in locate(names, settings.context)])
+    if context.all():
+        raise InputError("Every tag is a context tag, so none is left to watch.")
+    return context
 
 
-def _histories(columns: Columns, groups: list[Codes], restart: Mask) -> list[History]:
+def _standardised(
+    columns: Columns, groups: list[Codes], restart: Mask, context: Mask
+) -> list[TrainingRows]:
     parts = [_taken(columns.process, rows) for rows in groups]
     floor = scale_floor(parts) if len(groups) > 1 else 0.0
     return [
-        standardise_history(
-            part, columns.measured[rows], _restarts(rows, restart), columns.trusted[rows], floor
+        standardised(
+            part,
+            columns.measured[rows],
+            _restarts(rows, restart),
+            columns.trusted[rows],
+            context,
+            floor,
         )
         for rows, part in zip(groups, parts, strict=True)
     ]
@@ -126,7 +169,7 @@ def _taken(values: Array, rows: Codes) -> Array:
 
 def _restarts(rows: Codes, restart: Mask) -> Mask:
     """The rows that do not follow straight on from the one before, unless nearly all are such."""
-    broken = restart[rows] | (np.diff(rows, prepend=rows[0]) > 1)
+    broken = restart[rows] | after_skips(rows)
     if broken.mean() > 0.5:
         broken[:] = False
     broken[0] = True

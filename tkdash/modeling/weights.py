@@ -6,8 +6,6 @@ from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.modes.study import Study, study
 from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.errors import InputError
-from tkdash.modeling.columns import usable_columns
-from tkdash.modeling.lab_results import LabSettings
 from tkdash.modeling.model import Model
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.timeline import in_periods
@@ -19,19 +17,19 @@ def study_weights(model: Model, recipe: Recipe, frame: pd.DataFrame) -> Study:
     if not model.method.shared:
         raise InputError(f"Only SM-KPCA has common subspaces, and this is {model.method.label}.")
     table, mode = recipe.training_table(frame)
-    columns = usable_columns(
-        table, model.settings, recipe.quality, recipe.tags, mode, recipe.trusted
-    )
-    histories = training_set(table, columns, mode, model.settings, LabSettings()).histories
+    trained = training_set(table, model.settings, mode).modes
     marked = frame[in_periods(frame.index, recipe.faults, [])] if recipe.faults else frame[:0]
     rows, modes = standardised_by_mode(model, marked)
-    return study(histories, model.settings, [rows[modes == code] for code in range(len(histories))])
+    return study(trained, model.settings, [rows[modes == code] for code in range(len(trained))])
 
 
 def standardised_by_mode(model: Model, frame: pd.DataFrame) -> tuple[Array, Codes]:
     """Each row on the scales of its own mode, and those modes."""
-    rows = model.readings(frame).copy()
-    modes = model.stream().advance(rows, model.pace.times(frame.index))[1].scored_by
+    values = model.readings(frame)
+    rows, modes = (
+        values[:, : len(model.tags)].copy(),
+        model.stream().advance(values, frame.index).scored_by,
+    )
     for code, detector in enumerate(model.monitor.detectors):
-        rows[modes == code] = detector.standardise(rows[modes == code])[1]
+        rows[modes == code] = detector.normal.rows_of(rows[modes == code])
     return rows, modes

@@ -8,7 +8,7 @@ from flask import Blueprint
 from tkdash.errors import InputError
 from tkdash.resources import ASSETS
 from tkdash.web import downloads, health, shell, uploads
-from tkdash.web.components import job_panel, library
+from tkdash.web.components import changes, job_panel, library
 from tkdash.web.guards import guard
 from tkdash.web.sharing import Sharing, control_access
 from tkdash.web.site import Site
@@ -39,7 +39,7 @@ def create_app(site: Site, host: str, sharing: Sharing) -> Dash:
     ):
         app.server.register_blueprint(blueprint)
     app.layout = shell.layout()
-    for part in (shell, job_panel, library, *shell.PAGES.values()):
+    for part in (shell, job_panel, library, changes, *shell.PAGES.values()):
         part.register(app, site)
     guard(app, host, sharing)
     if sharing.is_on:

@@ -8,9 +8,9 @@ import pandas as pd
 from flask import Blueprint, Response, request
 from werkzeug.utils import secure_filename
 
-from tkdash.diagnosis.log import log_table
+from tkdash.diagnosis.log import log_table, with_accepted
 from tkdash.errors import InputError
-from tkdash.modeling.export import csv_pieces, with_time, workbook
+from tkdash.export import csv_pieces, with_time, workbook
 from tkdash.web.access import for_viewers
 from tkdash.web.report import report
 from tkdash.web.site import Site
@@ -25,7 +25,10 @@ def routes(site: Site) -> Blueprint:
     @for_viewers
     def scores() -> Response:
         subject = site.subject(request.args.to_dict())
-        return _table(with_time(subject.run(None).scores), f"{subject.name} scores")
+        return _table(
+            with_time(with_accepted(subject.run(None), subject.change_entries())),
+            f"{subject.name} scores",
+        )
 
     @blueprint.get("/events")
     @for_viewers

@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 
+from tkdash.diagnosis.events import Event
 from tkdash.diagnosis.record import Span
 from tkdash.live.history import MOST_ROWS
 from tkdash.live.scorer import LEAD_IN_ROWS
@@ -13,9 +14,12 @@ from tkdash.web.subject import Subject
 def live_subject(monitor_id: str, worker: Worker) -> Subject:
     setup, run = worker.setup, cache(partial(live_run, worker))
     name, query, logbook = setup.settings.name, {"live": monitor_id}, setup.workspace.logbook
-    return Subject(
-        monitor_id, name, setup.version, "watch", query, run, worker.history.events, logbook
-    )
+    events = worker.history.events
+
+    def changes() -> list[Event]:
+        return [event for event in events() if event.change]
+
+    return Subject(monitor_id, name, setup.version, "watch", query, run, events, changes, logbook)
 
 
 def live_run(worker: Worker, span: Span | None, rows: int = MOST_ROWS) -> Run:

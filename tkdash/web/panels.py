@@ -6,10 +6,11 @@ from tkdash.web.figures.control_charts import Chart, Panel, QualityChart
 from tkdash.web.figures.mode_ribbon import ModeRibbon, mode_colors
 from tkdash.web.figures.style import ALARM, FAINT
 from tkdash.web.run import Run
-from tkdash.web.vocabulary import statistic_title, statistics, with_unit
+from tkdash.web.vocabulary import statistic_title, with_unit
 
 
-def panels(run: Run) -> list[Panel]:
+def panels(run: Run, *, raw: bool = False) -> list[Panel]:
+    """With `raw`, the charts keep what the monitor has followed."""
     model, meaning = run.model, "All the evidence in one. Above 1 is an alarm."
     charts: list[Panel] = [_ribbon(run)] if len(model.modes) > 1 else []
     missing = run.column("missing") if run.has_estimates else None
@@ -18,23 +19,24 @@ def panels(run: Run) -> list[Panel]:
     charts.append(
         Chart("Health index", meaning, run.column("health"), _level(run, 1), None, missing)
     )
-    terms = list(statistics(model).items())
+
+    terms = model.method.statistics
+    values = list(run.raw.T) if raw else [run.column(term.name) for term in terms]
     # SM-KPCA shows the common chart once, and then each mode's specific charts.
-    for name, term in terms[:1] if model.method.shared else terms:
-        title = statistic_title(name)
+    for term, own in zip(terms[:1] if model.method.shared else terms, values, strict=False):
+        limits = run.column(f"{term.name}_limit")
         charts.append(
-            Chart(
-                title, term.meaning, run.column(name), run.column(f"{name}_limit"), statistic=name
-            )
+            Chart(statistic_title(term.name), term.meaning, own, limits, statistic=term.name)
         )
-    for code, (values, active) in enumerate(run.by_mode):
-        limits = model.monitor.detectors[code].limits
-        for at, (name, term) in enumerate(terms[1:], 1):
+    for code, (statistics, active) in enumerate(run.by_mode):
+        for at, term in enumerate(terms[1:], 1):
+            own, limit = (
+                np.where(active, values[at], statistics[:, at]),
+                model.monitor.detectors[code].limits[at],
+            )
             title = f"{term.symbol} {model.modes[code]}"
             charts.append(
-                Chart(
-                    title, term.meaning, values[:, at], _level(run, limits[at]), active, None, name
-                )
+                Chart(title, term.meaning, own, _level(run, limit), active, None, term.name)
             )
     for tag, lines in run.quality.items():
         meaning = "Predicted" + ", measured (blue)" * ("measured" in lines)

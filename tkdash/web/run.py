@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from tkdash.analytics.arrays import Array, Mask, chunks, stretches
-from tkdash.diagnosis.events import Event, event_rows, find_events
+from tkdash.analytics.detector import Detector
+from tkdash.diagnosis.events import Event, describe_change, find_events
 from tkdash.diagnosis.record import Record
 from tkdash.errors import InputError
-from tkdash.modeling.model import Model
 from tkdash.modeling.tags import locate, readings
 from tkdash.web.figures.axis import TimeAxis, time_axis
+
+_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,20 @@ class Run(Record):
         return find_events(self)
 
     @cached_property
-    def alarm_events(self) -> NDArray[np.intp]:
-        """The first row and the end of each."""
-        found = [(rows.start, rows.stop) for kind, rows in event_rows(self) if kind == "alarm"]
-        return np.array(found, dtype=np.intp).reshape(-1, 2)
+    def change_events(self) -> list[Event]:
+        return [describe_change(self, change) for change in self.changes]
+
+    @cached_property
+    def raw(self) -> Array:
+        """The statistics with nothing taken out."""
+        statistics = self.scores[self.model.method.names].to_numpy(copy=True)
+        if (
+            rows := np.flatnonzero(self.column("followed") & ~np.isnan(self.column("health")))
+        ).size:
+            statistics[rows] = self.model.monitor.by_mode(
+                self.scored_by(rows), lambda own, at: _statistics(own, self.readings(rows[at]))
+            )
+        return statistics
 
     @cached_property
     def quality(self) -> dict[str, dict[str, Array]]:
@@ -53,8 +64,9 @@ class Run(Record):
                     self.frame, locate(self.frame.columns.tolist(), [tag])
                 )[:, 0]
             per_mode = [detector.quality for detector in model.monitor.detectors]
-            for end, name in enumerate(("lowest allowed", "highest allowed")):
-                ends = np.array([each.specification[end, position] for each in per_mode])
+            for name, ends in zip(
+                ("lowest allowed", "highest allowed"), model.specification(tag).T, strict=True
+            ):
                 if np.isfinite(ends).any():
                     lines[name] = np.where(np.isfinite(ends), ends, np.nan)[modes]
             if len(per_mode) > 1:
@@ -64,11 +76,6 @@ class Run(Record):
                 lines = {name: values - usual for name, values in lines.items()}
             series[tag] = lines
         return series
-
-    @cached_property
-    def off_pace(self) -> bool:
-        pace = self.model.pace
-        return bool(pace.breaks(pace.times(self.frame.index)).mean() > 0.5)
 
     @cached_property
     def ribbon(self) -> Array:
@@ -84,10 +91,8 @@ class Run(Record):
             return []
         result = []
         for code, detector in enumerate(self.model.monitor.detectors):
-            pieces = [
-                detector.project(self.readings(chunk)).statistics for chunk in chunks(self.rows)
-            ]
-            statistics = np.vstack(pieces)
+            pieces = chunks(self.rows, size=_ROWS_AT_ONCE)
+            statistics = np.vstack([_statistics(detector, self.readings(rows)) for rows in pieces])
             statistics[np.isnan(self.column("health"))] = np.nan
             in_mode = (self.scores["mode"].cat.codes == code) & (
                 self.scores["mode_state"] != "transition"
@@ -95,20 +100,10 @@ class Run(Record):
             result.append((statistics, in_mode.to_numpy()))
         return result
 
-    def event_at(self, row: int) -> slice | None:
-        starts, stops = self.alarm_events.T
-        at = int(np.searchsorted(starts, row, "right")) - 1
-        return slice(int(starts[at]), int(stops[at])) if at >= 0 and row < stops[at] else None
-
-    def specification(self, tag: int, row: int) -> Array:
-        """The low and high limit of a quality tag, in that row's mode."""
-        mode = max(self.model.mode_codes(self.scores.iloc[[row]])[0], 0)
-        return np.asarray(self.model.monitor.detectors[mode].quality.specification[:, tag])
-
     def row_count(self, text: str | None) -> int:
         """A number of rows from an address; all of them where it names none."""
         return min(max(int(text[:12]), 1), self.rows) if text and text.isdecimal() else self.rows
 
 
-def score_run(model: Model, frame: pd.DataFrame, units: dict[str, str]) -> Run:
-    return Run(model, frame, model.score(frame), units)
+def _statistics(detector: Detector, readings: Array) -> Array:
+    return detector.project(detector.normal.rows_of(readings)).statistics

@@ -16,9 +16,9 @@ from tkdash.modeling.weights import standardised_by_mode, study_weights
 from tkdash.web.jobs import Jobs
 from tkdash.web.live_subject import live_subject
 from tkdash.web.navigation import Query
-from tkdash.web.run import Run, score_run
+from tkdash.web.run import Run
 from tkdash.web.staging import Staged
-from tkdash.web.subject import Subject, kind_of, span_of
+from tkdash.web.subject import Subject
 from tkdash.web.uploads import Uploads
 from tkdash.workspace.store import Workspace
 from tkdash.workspace.versions import Versions
@@ -72,12 +72,13 @@ class Site:
             address,
             lambda _: run,
             lambda: run.events,
+            lambda: run.change_events,
             workspace.logbook,
         )
 
     def inquiry(self, query: Query) -> tuple[Subject, Run, Inquiry]:
         subject = self.subject(query)
-        entry = subject.entry(span_of(query), kind_of(query))
+        entry = subject.entry(query)
         run, statistic = subject.run(entry.event.span), query.get("statistic", "health")
         run.model.position_of(statistic)
         return subject, run, Inquiry(run, entry, statistic)
@@ -113,7 +114,7 @@ class Site:
     def _score(self, model_id: str, dataset_id: str, _: Path) -> Run:
         workspace = self.workspace
         units = workspace.models.get(model_id).details.units
-        return score_run(workspace.model(model_id), workspace.frame(dataset_id), units)
+        return Run.of(workspace.model(model_id), workspace.frame(dataset_id), units)
 
     def _study(self, model_id: str) -> tuple[Study, list[Trial]]:
         """An SM-KPCA model's study, and its trials of the paper's eleven weights."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tkdash.diagnosis.events import Event, Kind, describe
+from tkdash.diagnosis.events import Event, describe
 from tkdash.diagnosis.log import Entry, entry, log_entries
 from tkdash.diagnosis.record import Span
 from tkdash.errors import InputError
@@ -25,6 +25,8 @@ class Subject:
     run: Callable[[Span | None], Run]
     """Holds at least that span and its surroundings; without one, the latest rows."""
     events: Callable[[], list[Event]]
+    changes: Callable[[], list[Event]]
+    """Those of the events that are standing changes, which are quick to find."""
     logbook: Logbook
 
     def url(self, page: str, span: Span | None = None, **query: str | None) -> str:
@@ -33,15 +35,31 @@ class Subject:
     def entries(self) -> list[Entry]:
         return log_entries(self.events(), self.logbook.notes(self.source), self.logbook.named())
 
-    def entry(self, span: Span, kind: Kind) -> Entry:
+    def change_entries(self) -> list[Entry]:
+        changes = self.changes()
+        notes = self.logbook.notes(self.source) if changes else []
+        return [entry(change, notes, []) for change in changes]
+
+    def address(self, event: Event) -> str:
+        """Of an event's investigation."""
+        tag = event.change.tag if event.change else None
+        return self.url("investigate", event_span(event), kind=event.kind, of=tag)
+
+    def entry(self, query: Query) -> Entry:
         """The event that an address names or, where it names none, those rows described anew."""
-        notes = self.logbook.notes(self.source)
-        event, found = next((e for e in self.events() if _is_at(e, span, kind)), None), True
+        notes, span = self.logbook.notes(self.source), span_of(query)
+        kind = query.get("kind", "alarm")
+        named = (e for e in self.events() if e.key == (kind, span[0], query.get("of", "")))
+        event, found = next((e for e in named if span[1] in (e.span[1], float("inf"))), None), True
         if event is None:
             run, found = self.run(span), False
             rows = run.rows_in(span)
             noted = (note.about for note in notes if note.about.span == span)
-            event = describe(run, kind, rows) if rows.stop > rows.start else next(noted, None)
+            event = (
+                describe(run, "lost" if kind == "lost" else "alarm", rows)
+                if rows.stop > rows.start
+                else next(noted, None)
+            )
         if event is None:
             raise InputError("There are no readings from that time.")
         return entry(event, notes, self.logbook.named(), found)
@@ -61,14 +79,6 @@ def span_of(query: Query) -> Span:
     return first, last
 
 
-def kind_of(query: Query) -> Kind:
-    return "lost" if query.get("kind") == "lost" else "alarm"
-
-
 def event_span(event: Event) -> Span:
     """As an address names it. An open end lets the address follow an event that goes on."""
     return (event.span[0], float("inf")) if event.ongoing else event.span
-
-
-def _is_at(event: Event, span: Span, kind: Kind) -> bool:
-    return event.kind == kind and span in (event.span, (event.span[0], float("inf")))

@@ -1,35 +1,31 @@
 """What the statistics are called, and what they mean."""
 
-from typing import NamedTuple
+from tkdash.analytics.methods import METHODS
 
-from tkdash.modeling.model import Model
+_STATISTICS = {each.name: each for method in METHODS.values() for each in method.statistics}
 
-
-class Term(NamedTuple):
-    symbol: str
-    name: str
-    meaning: str
-
-
-_TERMS = {
-    "Ty2": Term("Ty²", "Quality-related", "Movement that shifts product quality."),
-    "To2": Term("To²", "Quality-neutral", "Familiar movement that leaves quality alone."),
-    "Tr2": Term("Tr²", "Other variation", "Large movement, unrelated to quality."),
-    "Qr": Term("Qr", "Unexplained", "A pattern not seen before. It may touch quality."),
-    "T2": Term("T²", "Modelled", "Familiar movement, but more of it than usual."),
-    "Tc2": Term("Tc²", "Common", "Movement that all the modes share."),
-    "Ts2": Term("Ts²", "Specific", "This mode's own movement. Faint in other modes."),
-    "SPE": Term("SPE", "Unexplained", "What this mode's model cannot explain."),
-    "Q": Term("Q", "Unexplained", "The tags no longer move together as they did."),
+SIGNALS = {
+    "jump": "a sudden move",
+    "mewma": "a small lasting shift",
+    "variance": "more noise than usual",
+    "charts": "a chart that stays over its limit",
+    "relations": "a broken relation between tags",
+    "range": "a tag outside its trained range",
+    "step": "a step in one tag",
+    "trend": "a tag that keeps moving",
+    "constant": "a tag that never moved in training",
+    "specification": "a specification",
+    "quality": "the risk to quality",
 }
-
-
-def statistics(model: Model) -> dict[str, Term]:
-    return {name: _TERMS[name] for name in model.method.statistics}
+"""What raises an alarm, by the names in the scores."""
 
 
 def statistic_title(name: str) -> str:
-    return "Health index" if name == "health" else f"{_TERMS[name].symbol} {_TERMS[name].name}"
+    return (
+        "Health index"
+        if name == "health"
+        else f"{_STATISTICS[name].symbol} {_STATISTICS[name].title}"
+    )
 
 
 def with_unit(tag: str, units: dict[str, str]) -> str:

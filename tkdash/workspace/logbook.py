@@ -19,10 +19,20 @@ class Logbook:
 
     database: Database
 
-    def add(self, source: str, about: Event, who: str, said: list[tuple[Action, str]]) -> None:
+    def add(
+        self,
+        source: str,
+        about: Event,
+        who: str,
+        said: list[tuple[Action, str]],
+        until: datetime | None = None,
+    ) -> None:
         if any(len(text) > LONGEST_NOTE for _, text in said):
             raise InputError(f"A note can have {LONGEST_NOTE:,} characters. Split it in two.")
-        notes = [Note(about, action, text.strip(), who, datetime.now(UTC)) for action, text in said]
+        notes = [
+            Note(about, action, text.strip(), who, datetime.now(UTC), until)
+            for action, text in said
+        ]
         rows = [(source, note.action, msgspec.json.encode(note).decode()) for note in notes]
         with self.database.transaction() as connection:
             connection.executemany("INSERT INTO notes VALUES (?, ?, ?)", rows)

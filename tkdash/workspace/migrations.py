@@ -32,6 +32,8 @@ WORKSPACE = [
         channel TEXT, id TEXT, notice TEXT NOT NULL, sent REAL, UNIQUE (channel, id)
     );
     """,
+    # Version 2 only adds fields to the JSON documents, which version 1 must not be let near.
+    "",
 ]
 
 HISTORY = [
@@ -42,6 +44,15 @@ HISTORY = [
         WITHOUT ROWID;
     CREATE TABLE events (kind TEXT, first REAL, event TEXT NOT NULL, PRIMARY KEY (kind, first));
     CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, state TEXT NOT NULL);
+    """,
+    """
+    ALTER TABLE events RENAME TO old_events;
+    CREATE TABLE events (
+        kind TEXT, first REAL, tag TEXT, event TEXT NOT NULL, PRIMARY KEY (kind, first, tag)
+    );
+    INSERT INTO events SELECT kind, first, '', event FROM old_events;
+    DROP TABLE old_events;
+    CREATE TABLE stream (one INTEGER PRIMARY KEY, model TEXT, until INTEGER, state BLOB);
     """,
 ]
 

@@ -16,8 +16,8 @@ from tkdash.historian.choices import Choices
 from tkdash.historian.header import distinct
 from tkdash.historian.report import Data, Report
 from tkdash.historian.summary import extent
-from tkdash.modeling.mode_rule import stack
 from tkdash.modeling.model import Model, load
+from tkdash.modeling.modes import stack
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.report_card import ReportCard, report_card
 from tkdash.modeling.timeline import Period, periods_of

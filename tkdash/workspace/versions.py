@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import uuid
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,7 @@ from msgspec.structs import replace
 
 from tkdash.errors import InputError
 from tkdash.historian.report import Data, Report
-from tkdash.modeling import archive as model_file
-from tkdash.modeling.model import Model
+from tkdash.modeling.model import load
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.refit import widened
 from tkdash.modeling.timeline import in_periods
@@ -45,7 +44,12 @@ class Versions:
         raise InputError("That model is not in the workspace. It may have been deleted.")
 
     def refit(
-        self, model_id: str, additions: Sequence[pd.DataFrame], story: str, progress: Progress
+        self,
+        model_id: str,
+        additions: Sequence[pd.DataFrame],
+        story: str,
+        progress: Progress,
+        offsets: Mapping[str, float] | None = None,
     ) -> str:
         """A new version that has also learned the added rows. It is not in use until adopted."""
         workspace, old = self.workspace, self.workspace.models.get(model_id)
@@ -53,7 +57,11 @@ class Versions:
         if not details.dataset:
             raise InputError("This model came without its training data, so it cannot be refitted.")
         table, recipe = widened(
-            workspace.model(model_id), details.recipe, workspace.frame(details.dataset), additions
+            workspace.model(model_id),
+            details.recipe,
+            workspace.frame(details.dataset),
+            additions,
+            offsets or {},
         )
         dataset = self._keep_rows(old.name, table, details.units)
         try:
@@ -96,7 +104,7 @@ class Versions:
 
     def bring_in(self, name: str, path: Path) -> str:
         """Keep a model file, whether `export` or `Model.save` wrote it, as a model of its own."""
-        model, family, dataset = model_file.read(path, Model, name), uuid.uuid4().hex, ""
+        model, family, dataset = load(path, name), uuid.uuid4().hex, ""
         recipe = Recipe(method=model.settings.method, quality=model.quality, tags=model.tags)
         details = ModelDetails("", recipe, model.method.label, model.tags, {}, None, family)
         try:

@@ -11,13 +11,19 @@ import numpy as np
 from scipy import special
 
 from tkdash.analytics.arrays import Array
-from tkdash.analytics.feature_sums import FeatureSums
-from tkdash.analytics.history import History
-from tkdash.analytics.kernels import Kernel
-from tkdash.analytics.limits import calibrated_limit, f_limit
-from tkdash.analytics.modes.similarity import Matching, Spectrum, common_subspace, match
-from tkdash.analytics.modes.training import shared_sums, spectra_of_fits
+from tkdash.analytics.methods.features import Features
+from tkdash.analytics.methods.kernels import Kernel
+from tkdash.analytics.methods.limits import calibrated_limit, f_limit
+from tkdash.analytics.methods.smkpca import (
+    Matching,
+    Spectrum,
+    common_subspace,
+    match,
+    spectra_of_fits,
+)
 from tkdash.analytics.settings import Settings
+from tkdash.analytics.training import features_of
+from tkdash.analytics.training_rows import TrainingRows
 from tkdash.progress import silent
 
 WEIGHTS = tuple(step / 10 for step in range(11))
@@ -41,7 +47,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Block:
+class HeldOut:
     """A fit without one block of time, and each mode's rows from that block."""
 
     spectra: list[Spectrum]
@@ -87,7 +93,7 @@ class Study:
     """Each mode's sample of training rows, in the whole fit's coordinates."""
     correlations: list[Array]
     """Each mode's tags x directions."""
-    blocks: list[Block]
+    blocks: list[HeldOut]
     faults: list[Array]
     """Each mode's marked faulty rows, in the whole fit's coordinates."""
 
@@ -141,22 +147,22 @@ class Study:
         )
 
 
-def study(histories: list[History], settings: Settings, faults: list[Array]) -> Study:
+def study(modes: list[TrainingRows], settings: Settings, faults: list[Array]) -> Study:
     """`faults` holds each mode's marked faulty rows, standardised; there may be none."""
-    sums = shared_sums(histories, settings, silent)
-    fits = spectra_of_fits(sums, settings)
+    sums = features_of(modes, settings, silent)
+    fits = spectra_of_fits(sums)
     whole, *spans = (_span(sums, number, spectra) for number, spectra in enumerate(fits))
 
     blocks = []
     for number, span in enumerate(spans):
-        rows = [_sample(mode.history.rows[mode.measured.folds[number].rows]) for mode in sums]
+        rows = [_sample(mode.training.rows[mode.measured.folds[number].rows]) for mode in sums]
         normal = [span.coordinates(each, mode) for mode, each in enumerate(rows)]
         biased = [span.coordinates(_biased(each), mode) for mode, each in enumerate(rows)]
-        blocks.append(Block(span.spectra, normal, biased))
+        blocks.append(HeldOut(span.spectra, normal, biased))
 
     samples, correlations = [], []
-    for mode, (history, spectrum) in enumerate(zip(histories, whole.spectra, strict=True)):
-        sample = _sample(history.rows, len(spans))
+    for mode, (training, spectrum) in enumerate(zip(modes, whole.spectra, strict=True)):
+        sample = _sample(training.rows, len(spans))
         samples.append(whole.coordinates(sample, mode))
         scores = samples[-1] @ spectrum.directions / spectrum.spreads
         correlations.append(np.clip(sample.T @ scores / (len(sample) - 1), -1, 1))
@@ -182,7 +188,7 @@ def overall(rates: list[Rate]) -> Rate:
     return Rate(float(np.mean([rate.share for rate in rates])), float(margin))
 
 
-def _span(sums: list[FeatureSums], fit: int, spectra: list[Spectrum]) -> Span:
+def _span(sums: list[Features], fit: int, spectra: list[Spectrum]) -> Span:
     axes = np.linalg.qr(np.hstack([mode.directions for mode in spectra]))[0]
     small = [
         Spectrum(mode.rows, axes.T @ mode.covariance @ axes, axes.T @ mode.directions, mode.spreads)

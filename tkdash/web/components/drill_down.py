@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import dash_bootstrap_components as dbc
 from dash import dcc, html
 from dash.development.base_component import Component
 
@@ -10,7 +11,7 @@ from tkdash.web.figures.control_charts import Panel
 from tkdash.web.figures.style import Figure
 from tkdash.web.navigation import go
 from tkdash.web.run import Run
-from tkdash.web.subject import Subject, event_span
+from tkdash.web.subject import Subject
 
 _POINT_ROWS = 5
 
@@ -18,8 +19,17 @@ _POINT_ROWS = 5
 def monitor_charts(graph_id: str, run: Run, charts: list[Panel], figure: Figure) -> Component:
     """assets/charts.js reports a click on them to the store."""
     key = f"Dashed: the {100 * run.model.settings.confidence:g}% limit. ▲ Passes it."
+    if run.column("followed").any():
+        key += " Unless raw, changes are taken out."
     panel = labelled_charts(graph_id, charts, figure, key, minHeight=f"{72 * len(charts) + 50}px")
     return html.Div([panel, dcc.Store(id=f"{graph_id}-clicked")], className="clickable")
+
+
+def raw_switch(switch_id: str, raw: bool, has_followed: bool) -> Component:
+    """It is there only where it makes a difference."""
+    hint = "The charts have followed and standing changes taken out. Raw charts keep them in."
+    switch = dbc.Switch(label="Raw charts", value=raw, id=switch_id)
+    return html.Div(switch, title=hint, hidden=not has_followed)
 
 
 def drill_down(subject: Subject, run: Run, shown: slice, point: dict[str, Any] | None) -> None:
@@ -37,4 +47,4 @@ def drill_down(subject: Subject, run: Run, shown: slice, point: dict[str, Any] |
     if not in_view:
         return go(subject.url("investigate", (first, last)))
     event = max(in_view, key=lambda event: (event.kind == "alarm", event.span))
-    return go(subject.url("investigate", event_span(event), kind=event.kind))
+    return go(subject.address(event))

@@ -9,10 +9,10 @@ from dash.development.base_component import Component
 
 from tkdash.diagnosis.log import Entry, log_table
 from tkdash.web.components.basics import link_button
-from tkdash.web.subject import Subject, event_span
+from tkdash.web.subject import Subject
 
 _WIDTHS = {"Start": 172, "Length": 84, "Peak": 90, "Verdict": 140, "Mode": 110, "State": 125}
-_STRETCHED = {"Leading tags": 2.2, "Instrument": 1.85, "Name": 1.45, "Like": 1.3}
+_STRETCHED = {"Leading tags": 1.8, "Instrument": 2.8, "Name": 1.1, "Like": 1.1}
 _ORDER = [*list(_WIDTHS)[:5], "Leading tags", "Instrument", "State", "Name", "Like"]
 
 
@@ -24,6 +24,7 @@ def event_list(subject: Subject, grid_id: str, rows: list[dict[str, Any]] | None
     columns = {name: column(name) for name in _ORDER}
     columns["Length"] |= {"comparator": {"function": "byElapsed"}, "filter": False}
     columns["Peak"] |= {"filter": "agNumberColumnFilter"}
+    columns["Instrument"] |= {"headerName": "Finding"}
     columns["Mode"] |= {"hide": subject.model.details.recipe.modes is None}
     link = {"field": "address", "headerName": "", "cellRenderer": "Investigate", "width": 110}
     grid = dag.AgGrid(
@@ -66,9 +67,12 @@ def event_rows(subject: Subject, entries: list[Entry]) -> list[dict[str, Any]]:
     return [
         {
             **{str(name): value for name, value in row.items()},
-            "id": f"{event.kind} {event.span[0]} {each.found or event.span[1]}",
+            "Instrument": event.change.summary
+            if event.change
+            else event.instrument or event.finding,
+            "id": f"{event.key} {each.found or event.span[1]}",
             "span": event.span,
-            "address": subject.url("investigate", event_span(event), kind=event.kind),
+            "address": subject.address(event),
         }
         for row, each in zip(table.to_dict("records"), entries, strict=True)
         for event in [each.event]

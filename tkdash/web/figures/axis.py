@@ -12,7 +12,7 @@ from tkdash.analytics.arrays import Array
 from tkdash.modeling.timeline import (
     Period,
     clock,
-    follows_gap,
+    is_gap,
     local_time,
     parse_moment,
     periods_of,
@@ -71,7 +71,9 @@ class TimeAxis:
         """The points of a line, with NaN where time has a gap."""
         picked = rows.start + extremes(values[rows], bucket)
         before = self.steady[max(rows.start - 1, 0)]
-        gaps = np.flatnonzero(follows_gap(self.steady[picked], self.step * bucket, before))
+        gaps = np.flatnonzero(
+            is_gap(np.diff(self.steady[picked], prepend=before), self.step * bucket)
+        )
         return np.insert(picked, gaps, picked[gaps]), np.insert(values[picked], gaps, np.nan)
 
 

@@ -9,7 +9,7 @@ from tkdash.analytics.arrays import Array, Codes
 from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.web.figures.axis import TimeAxis
 from tkdash.web.figures.style import ALARM, FAINT, LINE, TRAIL, Figure, base_layout, plain
-from tkdash.web.vocabulary import statistics, with_unit
+from tkdash.web.vocabulary import with_unit
 
 ROWS_TRACE = 1
 
@@ -28,7 +28,7 @@ class Clouds:
     def score_names(self) -> list[str]:
         model = self.inquiry.record.model
         sizes = model.monitor.detectors[self._mode].projection.sizes
-        symbols = [term.symbol.removesuffix("²") for term in statistics(model).values()]
+        symbols = [term.symbol.removesuffix("²") for term in model.method.statistics]
         return [
             f"{t} {n + 1}" for t, size in zip(symbols, sizes, strict=False) for n in range(size)
         ]
@@ -56,9 +56,10 @@ class Clouds:
     @cached_property
     def _scores(self) -> tuple[Array, Array]:
         record = self.inquiry.record
-        project = record.model.monitor.detectors[self._mode].project
+        detector = record.model.monitor.detectors[self._mode]
         normal = record.model.assessments[self._mode].cloud
-        return project(normal).scores, project(record.readings(self.rows)).scores
+        usual, shown = map(detector.normal.rows_of, (normal, record.readings(self.rows)))
+        return detector.project(usual).scores, detector.project(shown).scores
 
     def _figure(self, normal: Array, own: Array, titles: list[str]) -> Figure:
         alarm = self.inquiry.record.column("alarm")[self.rows]

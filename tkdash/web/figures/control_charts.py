@@ -92,7 +92,7 @@ class Chart:
             return {"type": "linear", "range": [0, 1.08 * highest], "nticks": 4}
         # A T² of one component dips towards 0, which would squeeze the part that matters.
         limit = float(np.nanmin(limits, initial=highest))
-        lowest = np.clip(np.fmin.reduce(values, initial=limit), limit / 300, limit / 4)
+        lowest = float(np.clip(np.fmin.reduce(values, initial=limit), limit / 300, limit / 4))
         low, high = np.log10([lowest, highest]).tolist()
         return {"type": "log", "range": [low, high + 0.1 * (high - low)], **_log_ticks(low, high)}
 

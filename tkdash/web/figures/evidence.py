@@ -113,7 +113,7 @@ def _heat_tags(inquiry: Inquiry) -> list[str]:
     """The first to move and the most telling, in the order in which they moved."""
     onsets, half = list(inquiry.course.onsets), _HEAT_TAGS // 2
     wanted = dict.fromkeys([*onsets[:half], *inquiry.telling_tags])
-    chosen = list(wanted)[:_HEAT_TAGS]
+    chosen = [tag for tag in wanted if tag in inquiry.record.model.tags][:_HEAT_TAGS]
     return [tag for tag in onsets if tag in chosen] + [tag for tag in chosen if tag not in onsets]
 
 
@@ -134,10 +134,7 @@ def _onset_map(inquiry: Inquiry, axis: TimeAxis, tags: list[str]) -> list[Figure
 
 
 def _trend(inquiry: Inquiry, axis: TimeAxis, tag: str, view: slice, bucket: int) -> list[Figure]:
-    course, column = inquiry.course, inquiry.record.model.tags.index(tag)
-    mean, reach = course.mean[:, column], BAND * course.scale[:, column]
-    changes = np.diff(mean) != 0
-    corners = np.append(True, changes) | np.append(changes, True)
+    course, column = inquiry.course, inquiry.record.model.inputs.index(tag)
 
     def line(name: str, rows: Rows, values: Array, **style: object) -> Figure:
         hover = f"{name} %{{y:.5g}}<extra></extra>"
@@ -146,6 +143,12 @@ def _trend(inquiry: Inquiry, axis: TimeAxis, tag: str, view: slice, bucket: int)
 
     edge: Figure = {"line": {"width": 0}, "hovertemplate": None, "hoverinfo": "skip"}
     at, recorded = axis.line(inquiry.record.tag_values[column], view, bucket)
+    reading = line("reading", at, recorded, line={"color": LINE, "width": 1.5})
+    if tag not in inquiry.record.model.tags:
+        return [reading]
+    mean, reach = course.mean[:, column], BAND * course.scale[:, column]
+    changes = np.diff(mean) != 0
+    corners = np.append(True, changes) | np.append(changes, True)
     return [
         line("band", course.rows[corners], (mean - reach)[corners], **edge),
         line("band", course.rows[corners], (mean + reach)[corners], **edge)
@@ -156,7 +159,7 @@ def _trend(inquiry: Inquiry, axis: TimeAxis, tag: str, view: slice, bucket: int)
             course.expected[:, column],
             line={"color": ACCENT, "width": 1.3, "dash": "2px,2px"},
         ),
-        line("reading", at, recorded, line={"color": LINE, "width": 1.5}),
+        reading,
     ]
 
 

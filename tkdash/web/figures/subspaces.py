@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes
-from tkdash.analytics.limits import f_limit
-from tkdash.analytics.modes.similarity import similarity, without
+from tkdash.analytics.methods.limits import f_limit
+from tkdash.analytics.methods.smkpca import similarity, without
 from tkdash.analytics.modes.study import Study, Trial
 from tkdash.web.figures.axis import extremes
 from tkdash.web.figures.style import (

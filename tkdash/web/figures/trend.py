@@ -13,8 +13,11 @@ _SHADES = {
     "Excluded": ("rgba(224,140,20,0.28)", "middle center"),
     "Suspect": ("rgba(224,140,20,0.28)", "middle center"),
     "Trusted": ("rgba(47,127,209,0.22)", "middle center"),
+    "Stopped": ("rgba(128,140,155,0.3)", "bottom center"),
+    "Stopped?": ("rgba(128,140,155,0.18)", "bottom center"),
     "Fault": ("rgba(224,53,43,0.14)", "top center"),
 }
+_LABELLED = 5
 
 
 def trend(
@@ -80,9 +83,9 @@ def period_shapes(**periods: Sequence[Period]) -> list[Figure]:
             "fillcolor": color,
             "line": {"width": 0},
             "layer": "below",
-            "label": {"text": label, "textposition": position},
+            "label": {"text": label * (number < _LABELLED), "textposition": position},
         }
         for label, spans in periods.items()
         for color, position in [_SHADES[label]]
-        for first, last in spans
+        for number, (first, last) in enumerate(spans)
     ]

@@ -61,9 +61,7 @@ def layout(site: Site, query: Query) -> Component:
             problems.append(f"{item.name}: {error}")
             continue
         learned = item.details.dataset == dataset.id and item.details.recipe.rows(frame)
-        rows.append(
-            {"Model": item.name, **judge(run.scores["health"], faulty, ~np.asarray(learned))}
-        )
+        rows.append({"Model": item.name, **judge(run.scores, faulty, ~np.asarray(learned))})
 
     label = dcc.Dropdown(
         list(frame.columns), query.get("label"), id="backtest-label", placeholder="None"

@@ -7,7 +7,7 @@ from dash import Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
 from tkdash.errors import InputError
-from tkdash.modeling.mode_rule import ModeRule
+from tkdash.modeling.modes import ModeRule
 from tkdash.modeling.recipe import Recipe
 from tkdash.web.components.basics import card, empty_state, heading
 from tkdash.web.components.job_panel import job_panel
@@ -17,6 +17,7 @@ from tkdash.web.pages.configure import (
     draft,
     form,
     modes,
+    operation,
     periods,
     report,
     result,
@@ -73,7 +74,7 @@ def layout(site: Site, query: Query) -> Component:
 
 
 def register(app: Dash, site: Site) -> None:
-    for part in (periods, modes, training_view, specification, report):
+    for part in (periods, modes, operation, training_view, specification, report):
         part.register(app, site)
 
     @app.callback(Input("fit-dataset", "value"), State("dataset", "data"))

@@ -13,6 +13,9 @@ def controls(dependency: type[Input | State], *, with_names: bool = True) -> dic
         "dataset": State("dataset", "data"),
         "quality": dependency("fit-quality", "value"),
         "tags": dependency("fit-tags", "value"),
+        "running": dependency("fit-running", "value"),
+        "start_up": dependency("fit-start_up", "value"),
+        "context": State("fit-context", "value"),
         "periods": periods.rows(dependency),
         "source": modes.source(dependency),
         "names": modes.names(dependency if with_names else State),
@@ -31,4 +34,7 @@ def recipe(values: dict[str, Any]) -> Recipe:
         modes=modes.rule(values["source"], named, values["names"]),
         quality=values["quality"] or [],
         tags=values["tags"] or None,
+        context=values["context"] or [],
+        running=(values["running"] or "").strip() or None,
+        start_up=(values["start_up"] or "").strip() or None,
     )

@@ -8,11 +8,11 @@ from dash import State, dcc, html
 from dash.development.base_component import Component
 from msgspec.structs import replace
 
-from tkdash.analytics.methods import METHODS
+from tkdash.analytics.methods import METHODS, Method
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
 from tkdash.web.components.basics import card, field, item_options
-from tkdash.web.pages.configure import modes, specification
+from tkdash.web.pages.configure import modes, operation, specification
 from tkdash.workspace.shelf import LONGEST_NAME, Item
 from tkdash.workspace.store import DatasetDetails
 
@@ -27,15 +27,6 @@ _NUMBERS = {
 _LAB = {
     "lab_delay": ("Delay", "Suggested from the data", "From the process to the result's time: 2h."),
     "lab_window": ("Averaging window", "None", "For a composite sample: how long it was taken."),
-}
-_PURPOSES = {
-    "tkpls": "nonlinear, four charts",
-    "tpls": "linear, four charts",
-    "kpls": "nonlinear, two charts",
-    "pls": "linear, two charts",
-    "smkpca": "several modes, no quality tag",
-    "kpca": "nonlinear, no quality tag",
-    "pca": "linear, no quality tag",
 }
 _LIMITS: Any = [
     {"label": "Calibrated on held-out time", "value": "calibrated"},
@@ -52,8 +43,8 @@ def layout(
 ) -> Component:
     tags = list(frame.select_dtypes("number").columns)
     methods: Any = [{"label": "Automatic", "value": "auto"}] + [
-        {"label": f"{METHODS[key].label}: {purpose}", "value": key}
-        for key, purpose in _PURPOSES.items()
+        {"label": f"{method.label}: {_purpose(method)}", "value": key}
+        for key, method in METHODS.items()
     ]
     return card(
         "Settings",
@@ -68,7 +59,7 @@ def layout(
             dcc.Dropdown(
                 tags, recipe.tags, multi=True, id="fit-tags", placeholder="All the others"
             ),
-            "Constant, empty and duplicate tags are left out.",
+            "Empty tags and counters are left out.",
         ),
         *modes.controls(frame, [item for item in datasets if item.id != dataset_id], recipe.modes),
         field(
@@ -76,7 +67,8 @@ def layout(
             dbc.Select(methods, recipe.method or "auto", id="fit-method"),
             "T-KPLS with quality, else SM-KPCA with modes, else KPCA.",
         ),
-        specification.layout(recipe.specification),
+        operation.controls(tags, recipe),
+        specification.layout(tags, recipe),
         _lab_settings(recipe),
         _expert_settings(recipe),
         field(
@@ -88,7 +80,7 @@ def layout(
 
 
 def values() -> dict[str, Any]:
-    names = ("method", "limits", "name", *_NUMBERS, *_LAB)
+    names = ("method", "limits", "name", "standing_after", *_NUMBERS, *_LAB)
     return {name: State(f"fit-{name}", "value") for name in names} | {
         "specification": specification.values()
     }
@@ -106,7 +98,14 @@ def recipe(draft: Recipe, values: dict[str, Any]) -> Recipe:
         limits=values["limits"],
         specification=specification.chosen(values["specification"]),
         **numbers,
-        **{name: (values[name] or "").strip() or None for name in _LAB},
+        **{name: (values[name] or "").strip() or None for name in (*_LAB, "standing_after")},
+    )
+
+
+def _purpose(method: Method) -> str:
+    kind = "several modes" if method.shared else "nonlinear" if method.kernel else "linear"
+    return (
+        f"{kind}, {f'{len(method.statistics)} charts' if method.supervised else 'no quality tag'}"
     )
 
 
@@ -145,8 +144,14 @@ def _expert_settings(recipe: Recipe) -> Component:
         dbc.Select(_LIMITS, recipe.limits, id="fit-limits"),
         "The formulas assume independent rows, and alarm more often.",
     )
+    standing = field(
+        "A change stands after",
+        dbc.Input(id="fit-standing_after", value=recipe.standing_after, placeholder="8h"),
+        "A steady alarm then becomes a standing change.",
+    )
+    given["standing_after"] = recipe.standing_after
     changed = recipe.limits != "calibrated" or any(value is not None for value in given.values())
-    return html.Details([html.Summary("Expert settings"), *fields, limits], open=changed)
+    return html.Details([html.Summary("Expert settings"), *fields, limits, standing], open=changed)
 
 
 def _number(name: str, typed: str | None) -> float | None:

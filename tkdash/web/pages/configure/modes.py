@@ -9,7 +9,7 @@ from dash import ALL, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from tkdash.errors import InputError
-from tkdash.modeling.mode_rule import SOURCE_TAG, ModeRule
+from tkdash.modeling.modes import SOURCE_TAG, ModeRule
 from tkdash.modeling.timeline import Period
 from tkdash.web.components.basics import field, item_options
 from tkdash.web.figures.style import mode_color

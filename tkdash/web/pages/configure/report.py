@@ -21,13 +21,16 @@ def report_card(report: ReportCard) -> Component:
     if report.false_alarms is not None and report.events is not None:
         figures = [("False alarms", f"{report.false_alarms:.1%}")]
         figures.append((f"Events {report.events_per}", f"{report.events:,.1f}"))
+        figures.append(
+            ("Typical shift seen", f"{report.typical_shift:.2g} σ".replace("inf σ", "none"))
+        )
         figures += [
             (f"Q² of {tag}" if len(report.later_q2) > 1 else "Q²", f"{q2:.2f}")
             for tag, q2 in report.later_q2.items()
         ]
     return card(
         "Report card",
-        html.Small("From a fit on the first half of the rows, tried on the second."),
+        html.Small("A fit on the first half of the rows, monitoring the second."),
         html.Div(
             html.Ul([html.Li([name, html.Strong(value)]) for name, value in figures]),
             className="readout",
@@ -63,6 +66,22 @@ def suspect_stretches(model: Model, model_id: str) -> Component | None:
     return card(f"Stretches left out: {len(model.suspect):,}", note, listed) if rows else None
 
 
+def spoilers(report: ReportCard, model_id: str) -> Component | None:
+    rows = [
+        html.Li([
+            html.Div(str(spoiler)),
+            dbc.Button("Exclude", {"model": model_id, "spoiler": n}, color="secondary", size="sm"),
+        ])
+        for n, spoiler in enumerate(report.spoilers)
+    ]  # fmt: skip
+    note = html.Small("Excluding one fits a new model.")
+    return (
+        card("Stretches that dull the model", note, html.Ul(rows, className="library"))
+        if rows
+        else None
+    )
+
+
 def register(app: Dash, site: Site) -> None:
     @app.callback(Input({"model": ALL, "stretch": ALL}, "n_clicks"), prevent_initial_call=True)
     def put_back(clicks: list[int | None]) -> None:
@@ -77,5 +96,20 @@ def register(app: Dash, site: Site) -> None:
                 site,
                 item.details.dataset,
                 replace(recipe, trusted=[*recipe.trusted, stretch]),
+                item.name,
+            )
+
+    @app.callback(Input({"model": ALL, "spoiler": ALL}, "n_clicks"), prevent_initial_call=True)
+    def exclude(clicks: list[int | None]) -> None:
+        button: Any = ctx.triggered_id
+        if any(clicks) and (item := site.workspace.models.get(button["model"])).details.card:
+            recipe, period = (
+                item.details.recipe,
+                item.details.card.spoilers[button["spoiler"]].period,
+            )
+            start_fit(
+                site,
+                item.details.dataset,
+                replace(recipe, excluded=[*recipe.excluded, period]),
                 item.name,
             )

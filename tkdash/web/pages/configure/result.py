@@ -11,7 +11,6 @@ from tkdash.web.figures.assessment import predicted_against_measured
 from tkdash.web.navigation import url
 from tkdash.web.pages.configure import report
 from tkdash.web.site import Site
-from tkdash.web.vocabulary import statistics
 from tkdash.workspace.shelf import Item
 from tkdash.workspace.store import ModelDetails
 
@@ -36,6 +35,7 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
         *_predictions(model, units),
         _variance(model),
         _tags(model, report.shifts(report_card, units) if report_card else []),
+        report.spoilers(report_card, item.id) if report_card else None,
         report.suspect_stretches(model, item.id),
     ]
     return html.Div([
@@ -66,12 +66,12 @@ def _variance(model: Model) -> Component:
         counts = [f"{size} component{'s' * (size != 1)}" for size in sizes] + ["the rest"]
         return [
             html.Div([
-                html.Div([html.Strong(term.symbol), html.Span(term.name), f"{share:.1%}"]),
+                html.Div([html.Strong(term.symbol), html.Span(term.title), f"{share:.1%}"]),
                 html.Div(html.Div(style={"width": f"{share:.2%}"}), className="bar"),
                 html.Small(count),
             ], className="share")
             for term, share, count in zip(
-                statistics(model).values(), model.assessments[code].variance, counts, strict=True
+                model.method.statistics, model.assessments[code].variance, counts, strict=True
             )
         ]  # fmt: skip
 
@@ -85,7 +85,10 @@ def _variance(model: Model) -> Component:
 
 
 def _tags(model: Model, shifts: list[Component]) -> Component:
-    rows = [html.Tr([html.Th(tag), html.Td(reason)]) for tag, reason in model.left_out.items()]
+    rows = [
+        html.Tr([html.Th(tag), html.Td(reason + "; still watched" * (tag in model.others))])
+        for tag, reason in model.left_out.items()
+    ]
     table = html.Div(html.Table(html.Tbody(rows)), className="left-out", tabIndex=0)
     return card(
         f"Tags left out: {len(rows) or 'none'}",

@@ -1,4 +1,4 @@
-"""Specification limits: a pair of boxes for each quality tag, in each mode."""
+"""Specification limits: a pair of boxes for each quality tag and each chosen tag, in each mode."""
 
 from typing import Any
 
@@ -6,18 +6,26 @@ import dash_bootstrap_components as dbc
 from dash import ALL, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
+from tkdash.analytics.settings import Limit
 from tkdash.errors import InputError
-from tkdash.modeling.recipe import Limit
+from tkdash.modeling.recipe import Recipe
+from tkdash.web.components.basics import field
 from tkdash.web.pages.configure import modes
 from tkdash.web.site import Site
 
 
-def layout(limits: list[Limit]) -> Component:
+def layout(tags: list[str], recipe: Recipe) -> Component:
+    limits = recipe.specification
+    others = [
+        tag for tag in dict.fromkeys(each.tag for each in limits) if tag not in recipe.quality
+    ]
+    limited = dcc.Dropdown(tags, others, multi=True, id="limited-tags", placeholder="None")
     typed = [[limit.tag, limit.mode, _text(limit.low), _text(limit.high)] for limit in limits]
     parts = [
         html.Summary("Specification limits"),
+        field("Beside quality, for these tags", limited),
         html.Div(id="specification"),
-        html.Small("Quality is at risk when its prediction leaves them."),
+        html.Small("A reading, a lab result or a prediction outside them is an alarm."),
         dcc.Store(id="specification-rows", data=typed),
     ]
     return html.Details(parts, open=bool(limits))
@@ -40,14 +48,19 @@ def register(app: Dash, site: Site) -> None:
     @app.callback(
         Output("specification", "children"),
         Output("specification-rows", "data"),
-        inputs={"quality": Input("fit-quality", "value"), "names": modes.names(Input)},
+        inputs={
+            "quality": Input("fit-quality", "value"),
+            "others": Input("limited-tags", "value"),
+            "names": modes.names(Input),
+        },
         state={"typed": values()},
     )
-    def list_boxes(quality: list[str] | None, names: Any, typed: dict[str, Any]) -> Any:
+    def list_boxes(quality: Any, others: Any, names: Any, typed: dict[str, Any]) -> Any:
+        tags = dict.fromkeys([*(quality or []), *(others or [])])
         earlier = {(tag, mode): ends for tag, mode, *ends in _rows(typed)}
-        shown = [(tag, mode) for tag in quality or [] for mode in modes.in_use(names) or [""]]
+        shown = [(tag, mode) for tag in tags for mode in modes.in_use(names) or [""]]
         # Limits of modes that are not listed yet are kept after the others.
-        waiting = [key for key in earlier if key not in shown and key[0] in (quality or [])]
+        waiting = [key for key in earlier if key not in shown and key[0] in tags]
         rows = [[*key, *earlier.get(key, ["", ""])] for key in shown + waiting]
         return [_boxes(number, *row) for number, row in enumerate(rows[: len(shown)])], rows
 

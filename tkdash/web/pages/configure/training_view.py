@@ -13,14 +13,16 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 from msgspec.structs import replace
 
+from tkdash.analytics.arrays import Mask, stretches
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
-from tkdash.modeling.timeline import Period
+from tkdash.modeling.timeline import Period, pace_of, periods_of
+from tkdash.modeling.training_set import running_rows
 from tkdash.web.components.basics import card, graph
 from tkdash.web.figures.axis import time_axis, zoomed_range
 from tkdash.web.figures.mode_ribbon import ModeRibbon, mode_colors
 from tkdash.web.figures.trend import period_shapes, trend
-from tkdash.web.pages.configure import draft, modes, periods
+from tkdash.web.pages.configure import draft, modes, operation, periods
 from tkdash.web.site import Site
 from tkdash.web.vocabulary import with_unit
 
@@ -30,7 +32,7 @@ _TOOLS: Any = [
     {"label": "Mark fault", "value": "faults"},
     {"label": "Zoom", "value": "zoom"},
 ]
-_MOST_TRENDS = 6
+_MOST_TRENDS, _MOST_SHADED = 6, 60
 
 
 def layout(frame: pd.DataFrame, recipe: Recipe, suspect: list[Period]) -> Component:
@@ -47,6 +49,7 @@ def layout(frame: pd.DataFrame, recipe: Recipe, suspect: list[Period]) -> Compon
     add = dbc.Button("Type a period", id="period-add", color="secondary", size="sm")
     return card(
         "Normal operation",
+        operation.proposals(),
         html.Div([tools, shown], className="toolbar"),
         graph("trend", height="clamp(260px, 42vh, 480px)"),
         html.Div(periods.editors(periods.of_recipe(recipe)), id="periods"),
@@ -97,11 +100,17 @@ def register(app: Dash, site: Site) -> None:
             "tool": Input("tool", "value"),
             "zoom": Input("trend-zoom", "data"),
             "values": draft.controls(Input),
+            "proposed": Input("proposed", "data"),
         },
         state={"suspect": State("suspect", "data")},
     )
     def draw(
-        tags: list[str] | None, tool: str, zoom: Any, values: dict[str, Any], suspect: Any
+        tags: list[str] | None,
+        tool: str,
+        zoom: Any,
+        values: dict[str, Any],
+        proposed: Any,
+        suspect: Any,
     ) -> Any:
         frame = site.workspace.frame(values["dataset"])
         ribbon, shapes, summary = None, [], None
@@ -113,6 +122,12 @@ def register(app: Dash, site: Site) -> None:
             if recipe.modes and (found := found_modes(values["dataset"], recipe)) is not None:
                 ribbon = _ribbon(found, recipe.modes.names, rows)
                 rows[rows] = recipe.modes.named(found).notna()
+            stopped = _stopped(frame, recipe.running, recipe.start_up)
+            rows &= ~stopped
+            shapes += period_shapes(Stopped=_spans(frame, stopped))
+            if not recipe.running and proposed and proposed["running"]:
+                stopped = _stopped(frame, proposed["running"], proposed["start_up"])
+                shapes += period_shapes(**{"Stopped?": _spans(frame, stopped)})
             advice = "" if recipe.normal else " Drag across the trend to use only a part."
             summary = html.Span(
                 f"The model learns from {rows.sum():,} of {len(rows):,} rows.{advice}"
@@ -128,6 +143,18 @@ def register(app: Dash, site: Site) -> None:
         figure = trend(axis, series, ribbon, span, brushing=tool != "zoom")
         figure["layout"]["shapes"] = shapes
         return figure, summary
+
+
+def _stopped(frame: pd.DataFrame, condition: str | None, start_up: str | None) -> Mask:
+    return ~running_rows(frame, Recipe(running=condition, start_up=start_up), pace_of(frame.index))[
+        1
+    ]
+
+
+def _spans(frame: pd.DataFrame, rows: Mask) -> list[Period]:
+    """The longest, as more would only slow the browser down."""
+    spans = sorted(stretches(rows).tolist(), key=lambda span: span[0] - span[1])
+    return periods_of(frame.index, spans[:_MOST_SHADED])
 
 
 def _ribbon(found: pd.Categorical, names: dict[str, str], rows: np.ndarray) -> ModeRibbon:

@@ -15,7 +15,7 @@ from tkdash.web.figures.evidence import evidence
 from tkdash.web.navigation import Query, go, remember, url
 from tkdash.web.pages.investigate import notes, scatter
 from tkdash.web.site import Site
-from tkdash.web.subject import Subject, event_span
+from tkdash.web.subject import Subject
 from tkdash.web.vocabulary import statistic_title
 
 _BARS = 8
@@ -42,9 +42,12 @@ def layout(site: Site, query: Query) -> Component:
         *_whole_event(subject, inquiry),
         download_link("Report", url("download/report", **query)),
     ]
-    facts = [f"{event.length}, peak {event.peak_text}.", event.mode and f"Mode “{event.mode}”."]
+    facts = [
+        f"{event.length}{f', peak {event.peak_text}' * (not event.change)}.",
+        event.mode and f"Mode “{event.mode}”.",
+    ]
     tags = _trended(inquiry, query)
-    names = ["health", *run.model.method.statistics]
+    names = ["health", *run.model.method.names]
     options: Any = [{"label": statistic_title(name), "value": name} for name in names]
     choice = dbc.Select(options, inquiry.statistic, id="statistic", size="sm")
     contributions = html.Section(
@@ -115,8 +118,7 @@ def _whole_event(subject: Subject, inquiry: Inquiry) -> list[Component]:
     around = [event for event in subject.events() if overlap(event, inquiry.entry.event)]
     if inquiry.entry.found or len(around) != 1:
         return []
-    address = subject.url("investigate", event_span(around[0]), kind=around[0].kind)
-    return [link_button("The whole event", address, primary=False)]
+    return [link_button("The whole event", subject.address(around[0]), primary=False)]
 
 
 def _trended(inquiry: Inquiry, query: Query) -> list[str]:

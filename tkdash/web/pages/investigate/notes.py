@@ -11,7 +11,6 @@ from tkdash.errors import InputError
 from tkdash.web.access import visitor
 from tkdash.web.navigation import Query
 from tkdash.web.site import Site
-from tkdash.web.subject import kind_of, span_of
 from tkdash.workspace.logbook import LONGEST_NOTE
 from tkdash.workspace.shelf import LONGEST_NAME
 
@@ -85,9 +84,9 @@ def register(app: Dash, site: Site) -> None:
 
 
 def _write(site: Site, query: Query, said: list[tuple[Action, str]]) -> Entry:
-    subject, where = site.subject(query), (span_of(query), kind_of(query))
-    subject.logbook.add(subject.source, subject.entry(*where).event, visitor().name, said)
-    return subject.entry(*where)
+    subject = site.subject(query)
+    subject.logbook.add(subject.source, subject.entry(query).event, visitor().name, said)
+    return subject.entry(query)
 
 
 def _title(entry: Entry) -> str:

@@ -12,6 +12,7 @@ from tkdash.web.access import for_viewers, visitor
 from tkdash.web.components.basics import heading, link_button, notice
 from tkdash.web.components.ticker import heartbeat, pausing, ticker
 from tkdash.web.figures.sparkline import health_line
+from tkdash.web.live_subject import live_subject
 from tkdash.web.navigation import Query, url
 from tkdash.web.pages.live.state import age, live_state
 from tkdash.web.site import Site
@@ -26,7 +27,7 @@ _COLUMNS: list[dict[str, Any]] = [
     {"field": "open", "headerName": "Open events", "width": 120, "type": "rightAligned"},
     {"field": "age", "headerName": "Last reading", "width": 120, "sortable": False},
 ]
-_TONES = ("quality", "unknown", "process", "stale")
+_TONES = ("quality", "unknown", "process", "stale", "changed")
 """Those that need a look, the gravest first."""
 
 
@@ -85,8 +86,12 @@ def _headline(rows: list[dict[str, Any]]) -> str:
     ]
     if troubled:
         return troubled[0] + f", and {len(troubled) - 1} more need a look" * bool(troubled[1:])
-    running = sum(row["tone"] == "normal" for row in rows)
-    return f"{running} of {len(rows)} running, with no fault" if running else "All are paused"
+    running = sum(row["tone"] in ("normal", "acknowledged") for row in rows)
+    return (
+        f"{running} of {len(rows)} running, with no fault"
+        if running
+        else "All are paused or stopped"
+    )
 
 
 def _rows(site: Site) -> list[dict[str, Any]]:
@@ -94,14 +99,14 @@ def _rows(site: Site) -> list[dict[str, Any]]:
     for key, settings in site.runner.saved.all().items():
         row: dict[str, Any] = {"id": key, "name": settings.name, "address": url("watch", live=key)}
         if worker := site.runner.workers.get(key):
-            tone, word, detail = live_state(worker)
+            tone, word, detail = live_state(worker, live_subject(key, worker).change_entries())
             events = len(worker.history.events())
             row |= {"tone": tone, "state": word, "detail": detail, "mode": worker.pulse.mode}
             row |= {"age": age(worker), "open": _open_events(site, key, events, noted)}
             rows.append(row | {"health": health_line(worker.pulse.health)})
         else:
             why = site.runner.broken.get(key, "")
-            rows.append(row | {"tone": "stale", "state": "Stopped", "detail": why})
+            rows.append(row | {"tone": "stale", "state": "Not started", "detail": why})
     return rows
 
 

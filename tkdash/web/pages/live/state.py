@@ -1,12 +1,16 @@
 """A live monitor's state, in a word."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tkdash.analytics.detector import Verdict
+from tkdash.analytics.policy import Verdict
 from tkdash.diagnosis.events import VERDICTS, Event, Kind
+from tkdash.diagnosis.log import Entry, standing_at
 from tkdash.live.readings import NEVER
 from tkdash.live.worker import Worker
 from tkdash.times import rough_duration
+from tkdash.web.components.status import change_tone
 
 
 class LiveState(NamedTuple):
@@ -38,19 +42,28 @@ def interruption(worker: Worker) -> LiveState | None:
     return None
 
 
-def live_state(worker: Worker) -> LiveState:
+def live_state(worker: Worker, changes: Sequence[Entry]) -> LiveState:
     """Only an event colours it, as one row in a hundred passes the limit by chance."""
     pulse, event = worker.pulse, ongoing(worker)
+    verdict, is_calm = (
+        pulse.verdict.name.lower(),
+        pulse.verdict in (Verdict.NORMAL, Verdict.CHANGED),
+    )
     if interrupted := interruption(worker):
         return interrupted
+    if pulse.verdict == Verdict.STOPPED:
+        return LiveState(verdict, VERDICTS[verdict], "The plant is stopped or starting up.")
     if pulse.verdict == Verdict.NO_DATA:
-        return LiveState("stale", "No data", "Most readings are missing or stuck.")
-    if event is None and (lost := ongoing(worker, "lost")):
-        return LiveState("stale", "Reading lost", f"{lost.instrument}. The rest is normal.")
-    if event is None:
-        brief = "A brief alarm, so far no event." * (pulse.verdict != Verdict.NORMAL)
-        return LiveState("normal", "Normal" if not brief else "Brief alarm", pulse.warning or brief)
-    if pulse.verdict == Verdict.NORMAL:
+        return LiveState("stale", "No data", "Most readings are missing or frozen.")
+    if event and not is_calm:
+        return LiveState(verdict, VERDICTS[verdict], f"Led by {', '.join(event.leaders)}")
+    if lost := ongoing(worker, "lost"):
+        return LiveState("stale", "Reading lost", f"{lost.instrument}. The rest is watched.")
+    tone, waiting = change_tone(standing_at(changes, math.inf))
+    if waiting:
+        return LiveState(tone, VERDICTS["changed"], waiting[0].event.finding)
+    if event:
         return LiveState("normal", "Clearing", event.headline)
-    verdict = pulse.verdict.name.lower()
-    return LiveState(verdict, VERDICTS[verdict], f"Led by {', '.join(event.leaders)}")
+    if is_calm:
+        return LiveState("normal", "Normal", pulse.warning)
+    return LiveState("normal", "Brief alarm", pulse.warning or "A brief alarm, so far no event.")

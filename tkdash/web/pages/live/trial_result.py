@@ -5,7 +5,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from tkdash.live.setup import set_up
-from tkdash.live.trial import Trial
+from tkdash.live.trial import FeedTrial
 from tkdash.modeling.tags import listing
 from tkdash.times import rough_duration
 from tkdash.web.components.basics import card, notice
@@ -17,7 +17,7 @@ NAMES = "names"
 _MOST_OFFERED = 5000
 
 
-def trial_result(site: Site, trial: Trial) -> Component:
+def trial_result(site: Site, trial: FeedTrial) -> Component:
     setup = set_up(site.workspace, trial.settings)
     step, notices = setup.lengths.step / 1000, [trial.warning]
     if trial.unmatched:

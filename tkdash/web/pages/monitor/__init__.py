@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 from tkdash.errors import InputError
 from tkdash.web.access import for_viewers
 from tkdash.web.components.basics import empty_state, item_options, notice
+from tkdash.web.components.changes import change_panel
 from tkdash.web.components.event_list import event_list, event_rows
 from tkdash.web.navigation import Query, go, url
 from tkdash.web.pages.monitor import player
@@ -43,14 +44,8 @@ def layout(site: Site, query: Query) -> Component:
         return html.Div([choices, notice(f"This model cannot run here. {error}", problem=True)])
     run = subject.run(None)
     parts = player.layout(subject, run, query, choices)
-    if run.off_pace:
-        off_pace = (
-            "This data has another time step than the model learned from. Each row is judged "
-            "alone, which sees less. For the full health index, upload it on the same step."
-        )
-        parts.insert(1, notice(off_pace))
     top = html.Div([*parts, html.Small(dataset.details.about)], className="monitor")
-    return html.Div([top, event_list(subject, "event-list", None)])
+    return html.Div([top, change_panel(subject), event_list(subject, "event-list", None)])
 
 
 def register(app: Dash, site: Site) -> None:
@@ -62,10 +57,13 @@ def register(app: Dash, site: Site) -> None:
         go(url("monitor", model=model_id, data=dataset_id))
 
     @app.callback(
-        Output("event-list", "rowData"), Output("event-count", "children"), Input("subject", "data")
+        Output("event-list", "rowData"),
+        Output("event-count", "children"),
+        Input("subject", "data"),
+        Input("changes-noted", "data"),
     )
     @for_viewers
-    def list_events(query: Query) -> tuple[Any, str]:
+    def list_events(query: Query, _: int) -> tuple[Any, str]:
         subject = site.subject(query)
         entries = subject.entries()
         return event_rows(subject, entries), f"Events: {len(entries):,}"

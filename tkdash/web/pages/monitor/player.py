@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tkdash.web.access import for_viewers, visitor
 from tkdash.web.components.basics import icon, slider
-from tkdash.web.components.drill_down import drill_down, monitor_charts
+from tkdash.web.components.drill_down import drill_down, monitor_charts, raw_switch
 from tkdash.web.components.status import so_far, status_at, status_line
 from tkdash.web.figures import control_charts
 from tkdash.web.figures.sparkline import alarm_strip
@@ -24,10 +24,13 @@ from tkdash.web.subject import Subject, span_of
 
 
 def layout(subject: Subject, run: Run, query: Query, choices: Component) -> list[Component]:
-    replay, charts = _from_address(run, query), panels(run)
+    replay = _from_address(run, query)
+    charts = panels(run, raw=replay.raw)
     figure = control_charts.draw(run.axis, charts, replay.viewport)
     return [
-        html.Div([html.Div(_status(run, replay), id="status"), choices], className="monitor-top"),
+        html.Div(
+            [html.Div(_status(subject, replay), id="status"), choices], className="monitor-top"
+        ),
         _controls(run, replay),
         monitor_charts("charts", run, charts, figure),
         dcc.Store(id="replay", data=msgspec.to_builtins(replay)),
@@ -94,6 +97,8 @@ def register(app: Dash, site: Site) -> None:
         Input("command", "data"),
         Input("tick", "n_intervals"),
         Input("log", "value"),
+        Input("raw", "value"),
+        Input("changes-noted", "data"),
         State("speed", "value"),
         State("replay", "data"),
         State("model", "value"),
@@ -102,33 +107,54 @@ def register(app: Dash, site: Site) -> None:
     )
     @for_viewers
     def move(
-        command: Any, ticks: int, log: bool, speed: str, stored: Any, model: str, data: str
+        command: Any,
+        ticks: int,
+        log: bool,
+        raw: bool,
+        _: int,
+        speed: str,
+        stored: Any,
+        model: str,
+        data: str,
     ) -> tuple[Any, ...]:
         # Dash drops an answer that a newer request overtakes, so compare with what was drawn
         # instead of asking which input fired.
-        run, before, now = site.run(model, data), msgspec.convert(stored, Replay), time.time()
+        subject = site.subject({"model": model, "data": data})
+        run, before, now = subject.run(None), msgspec.convert(stored, Replay), time.time()
         commanded = bool(command) and command["id"] != before.command
         if commanded:
             replay = obey(before, run, command["action"], command.get("value"), int(speed))
             replay = replace(replay, command=command["id"], at=now)
         else:
             replay = advance(before, run.rows, int(speed), now) if before.playing else before
-        replay = replace(replay, log=log)
+        replay = replace(replay, log=log, raw=raw)
 
         figure: Any = no_update
-        if commanded or log != before.log or replay.rows.start - replay.drawn_from > replay.span:
+        if (
+            commanded
+            or (log, raw) != (before.log, before.raw)
+            or replay.rows.start - replay.drawn_from > replay.span
+        ):
             replay = replace(replay, drawn_from=replay.rows.start)
-            figure = control_charts.draw(run.axis, panels(run), replay.viewport)
+            figure = control_charts.draw(run.axis, panels(run, raw=raw), replay.viewport)
         elif replay.rows.stop > before.rows.stop:
-            figure = control_charts.extend(run.axis, panels(run), replay.viewport, before.rows.stop)
+            figure = control_charts.extend(
+                run.axis, panels(run, raw=raw), replay.viewport, before.rows.stop
+            )
         # Each answer allows one more tick, so that a slow computer skips frames and never lags.
         allowed = ticks + 1 if replay.playing else 0
-        return figure, msgspec.to_builtins(replay), _status(run, replay), _play(replay), allowed
+        return figure, msgspec.to_builtins(replay), _status(subject, replay), _play(replay), allowed
 
 
 def _from_address(run: Run, query: Query) -> Replay:
     row, span = run.row_count(query.get("row")), run.row_count(query.get("span"))
-    replay = Replay(row, span, log=query.get("scale") != "linear", at=time.time())
+    replay = Replay(
+        row,
+        span,
+        log=query.get("scale") != "linear",
+        raw=query.get("charts") == "raw",
+        at=time.time(),
+    )
     if "during" in query:
         replay = showing(replay, run, span_of(query))
     if "play" in query:
@@ -136,8 +162,9 @@ def _from_address(run: Run, query: Query) -> Replay:
     return replace(replay, drawn_from=replay.rows.start)
 
 
-def _status(run: Run, replay: Replay) -> Component:
-    status = status_at(run, row := replay.rows.stop - 1)
+def _status(subject: Subject, replay: Replay) -> Component:
+    run, row = subject.run(None), replay.rows.stop - 1
+    status = status_at(run, row, subject.change_entries())
     return status_line(status._replace(detail=f"{status.detail} {so_far(run, row)}".strip()))
 
 
@@ -162,6 +189,7 @@ def _controls(run: Run, replay: Replay) -> Component:
             if run.model.method.shared and visitor().is_engineer
             else None,
             dbc.Switch(label="Log scale", value=replay.log, id="log"),
+            raw_switch("raw", replay.raw, bool(run.column("followed").any())),
             html.A(id="event-count", href="#events", className="btn btn-secondary btn-sm"),
             dbc.Button("Investigate", id="investigate", size="sm"),
         ],

@@ -26,6 +26,7 @@ class Replay(Struct, frozen=True):
     """How many rows the charts show."""
     playing: bool = False
     log: bool = True
+    raw: bool = False
     drawn_from: int = 0
     """The first row that the browser holds."""
     at: float = 0.0

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from tkdash.analytics.arrays import stretches
 from tkdash.diagnosis.drift import MOVED, Drift, drift
 from tkdash.diagnosis.log import false_alarms
+from tkdash.diagnosis.upkeep import recent_normal
 from tkdash.errors import InputError
 from tkdash.progress import Progress
 from tkdash.web.access import visitor
@@ -18,11 +19,13 @@ from tkdash.web.figures.evidence import heat_map, tag_axis
 from tkdash.web.figures.style import base_layout
 from tkdash.web.navigation import Query, go
 from tkdash.web.pages.upkeep import comparison, history
+from tkdash.web.pages.upkeep.history import waiting_refit
 from tkdash.web.run import Run
 from tkdash.web.site import Site
 from tkdash.web.subject import Subject, span_of, span_text
 
 _DRIFT_TAGS = 12
+_RECENT = "recent"
 
 
 def layout(site: Site, query: Query) -> Component:
@@ -36,6 +39,7 @@ def layout(site: Site, query: Query) -> Component:
     back = link_button("Back to the charts", subject.url(subject.home), primary=False)
     return html.Div([
         heading(*_summary(found, subject), back),
+        waiting_refit(site, subject),
         job_panel(site.jobs.get(query["job"])) if "job" in query else None,
         html.Div(
             [html.Div([_drift_map(found, run) if found else None, versions]), _refit(subject, run)],
@@ -58,16 +62,21 @@ def register(app: Dash, site: Site) -> None:
         subject = site.subject(query)
         run = subject.run(None)
         # Read again, in case somebody has since marked one of them real.
-        spans = [span_of({"during": text}) for text in chosen]
+        spans = [span_of({"during": text}) for text in chosen if text != _RECENT]
         periods = [rows for rows in _false_periods(subject, run) if run.span(rows) in spans]
-        if not periods:
-            raise InputError("Tick a period that is marked as a false alarm.")
-        added = "; ".join(" to ".join(run.period(rows)) for rows in periods)
+        recent = recent_normal(run, subject.entries()) if _RECENT in chosen else None
+        if not (periods or recent):
+            raise InputError("Tick what the refit is to take in.")
+        added = "; ".join(
+            [" to ".join(run.period(rows)) for rows in periods]
+            + ["recent operation"] * bool(recent)
+        )
         story = f"{visitor().name} added to version {subject.model.details.version}: {added}"
-        frames = [run.frame.iloc[rows] for rows in periods]
+        frames = [run.frame.iloc[rows] for rows in periods] + ([recent.rows] if recent else [])
+        offsets = recent.offsets if recent else {}
 
         def work(progress: Progress) -> str:
-            candidate = site.versions.refit(subject.model.id, frames, story, progress)
+            candidate = site.versions.refit(subject.model.id, frames, story, progress, offsets)
             return subject.url("upkeep", candidate=candidate)
 
         go(subject.url("upkeep", job=site.jobs.start("Refitting the model", work).id))
@@ -108,7 +117,7 @@ def _false_periods(subject: Subject, run: Run) -> list[slice]:
 def _refit(subject: Subject, run: Run) -> Component:
     if not subject.model.details.dataset:
         why = "This model came without its training data. Fit it here to be able to refit it."
-        return card("Take in false alarms", html.P(why, className="muted"))
+        return card("Refit", html.P(why, className="muted"))
     options: Any = [
         {
             "label": f"{' to '.join(run.period(rows))} ({rows.stop - rows.start:,} rows)",
@@ -116,15 +125,23 @@ def _refit(subject: Subject, run: Run) -> Component:
         }
         for rows in _false_periods(subject, run)
     ]
+    ticked = [option["value"] for option in options]
+    if recent := recent_normal(run, subject.entries()):
+        accepted = f", with the accepted changes in {', '.join(recent.offsets)}" * bool(
+            recent.offsets
+        )
+        options.append(
+            {"label": f"The last {len(recent.rows):,} normal rows{accepted}", "value": _RECENT}
+        )
+        ticked += [_RECENT] * bool(recent.offsets)
     how = html.P(
-        "A model never learns by itself. To teach it a period, investigate that period and mark it "
-        "as a false alarm. It is then listed here.",
+        "A refit takes in what you have accepted, and the periods that you have marked as false "
+        "alarms. For a live monitor, one is prepared after 90 days or three accepted changes.",
         className="muted field",
     )
-    ticked = [option["value"] for option in options]
     button = dbc.Button("Refit and compare", id="refit", disabled=not options)
     return card(
-        "Take in false alarms",
+        "Refit",
         how,
         dbc.Checklist(options, ticked, id="refit-periods", className="field"),
         button if visitor().is_engineer else None,

@@ -12,7 +12,7 @@ from tkdash.diagnosis.log import Note, false_alarms, judgements
 from tkdash.web.components.basics import heading, link_button
 from tkdash.web.components.side_by_side import health_charts, results_table
 from tkdash.web.pages.upkeep.history import action
-from tkdash.web.run import Run, score_run
+from tkdash.web.run import Run
 from tkdash.web.site import Site
 from tkdash.web.subject import Subject
 from tkdash.workspace.versions import Version
@@ -24,7 +24,7 @@ def layout(site: Site, subject: Subject, candidate_id: str) -> Component:
     current, candidate = subject.model, site.workspace.models.get(candidate_id)
     old, notes = subject.run(None), subject.logbook.notes(subject.source)
     model = replace(site.workspace.model(candidate.id), pace=old.model.pace)
-    new = score_run(model, old.frame, old.units)
+    new = Run.of(model, old.frame, old.units)
     marks = [note for note in judgements(notes) if note.action == "real"]
     real = [rows for note in marks if (rows := old.rows_in(note.about.span)).stop > rows.start]
     runs = {_name(current): old, _name(candidate): new}
@@ -87,6 +87,7 @@ def _figures(
     return {
         "Version": _name(version),
         "Alarm events": str(len(run.alarm_events)),
+        "Standing changes": f"{(run.column('verdict') == 'changed').mean():.1%} of rows",
         "Real events found": f"{_found(run, real)} of {len(real)}",
         "Alarms in false periods": share(false),
         "Alarms in unmarked rows": share(others),

@@ -7,7 +7,7 @@ from dash import ALL, Dash, Input, State, ctx, html
 from dash.development.base_component import Component
 
 from tkdash.web.access import visitor
-from tkdash.web.components.basics import card, download_link, link_button
+from tkdash.web.components.basics import card, download_link, link_button, notice
 from tkdash.web.navigation import Query, go, refresh, url
 from tkdash.web.site import Site
 from tkdash.web.subject import Subject
@@ -17,6 +17,17 @@ from tkdash.workspace.versions import Version
 def action(deed: str, label: str, version: Version, **style: Any) -> Component | None:
     button: Component = dbc.Button(label, {"deed": deed, "version": version.id}, **style)
     return button if visitor().is_engineer else None
+
+
+def waiting_refit(site: Site, subject: Subject) -> Component | None:
+    newest = site.versions.of(subject.model.details.family)[0]
+    if newest.listed or newest.id == subject.model.id:
+        return None
+    compare = link_button("Compare", subject.url("upkeep", candidate=newest.id), small=True)
+    return notice(
+        f"Version {newest.details.version} is ready, and not in use. {newest.details.story}.",
+        compare,
+    )
 
 
 def layout(site: Site, subject: Subject) -> Component:

@@ -10,11 +10,13 @@ import numpy as np
 lazy from scipy.optimize import linear_sum_assignment
 
 from tkdash.analytics.arrays import Array, Codes
+from tkdash.analytics.methods.features import Features, Fits
+from tkdash.analytics.methods.pca import EXPLAINED
+from tkdash.analytics.methods.projection import Subspaces, leading_eigenpairs, negligible
 from tkdash.analytics.moments import Moments
-from tkdash.analytics.subspaces import Subspaces, leading_eigenpairs, negligible
+from tkdash.analytics.parallel import each
 from tkdash.errors import InputError
 
-_EXPLAINED = 0.9
 _MOST_DIRECTIONS = 100
 
 
@@ -49,6 +51,29 @@ class Matching:
             f"With ε = {threshold:g} the modes have nothing in common: the most alike directions "
             f"reach S = {self.similarity[0]:.3f}. Lower ε, or leave it automatic."
         )
+
+
+def fit(modes: list[Features]) -> list[Fits]:
+    settings, fits = modes[0].settings, spectra_of_fits(modes)
+    matchings = [match(spectra, settings.mu) for spectra in fits]
+    count = matchings[0].common_count(settings.similarity_threshold)
+    separated = each(lambda fit: separate(*fit, count), zip(fits, matchings, strict=True))
+    return [list(own) for own in zip(*separated, strict=True)]
+
+
+def spectra_of_fits(modes: list[Features]) -> list[list[Spectrum]]:
+    """The modes' spectra from all rows, then with each block of time held out."""
+    settings = modes[0].settings
+    per_mode = [
+        each(lambda fit: spectrum(fit, settings.components), mode.measured.fits) for mode in modes
+    ]
+    found = min(len(whole.spreads) for whole, *_ in per_mode)
+    if found < (settings.components or 0):
+        raise InputError(
+            f"A = {settings.components} is more than one mode's rows can give, which is {found}. "
+            "Lower A, or leave it automatic."
+        )
+    return [list(spectra) for spectra in zip(*per_mode, strict=True)]
 
 
 def spectrum(moments: Moments, components: int | None) -> Spectrum:
@@ -120,7 +145,7 @@ def _principal(
 ) -> tuple[Array, Array]:
     most = components or min(_MOST_DIRECTIONS, rows // 3)
     values, vectors = leading_eigenpairs(covariance, most, floor)
-    count = components or 1 + np.searchsorted(values.cumsum(), _EXPLAINED * np.trace(covariance))
+    count = components or 1 + np.searchsorted(values.cumsum(), EXPLAINED * np.trace(covariance))
     return values[:count], vectors[:, :count]
 
 

@@ -1,4 +1,4 @@
-"""The rows of normal operation that a fit learns from."""
+"""The rows of normal operation that one mode's fit learns from."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,12 +7,12 @@ import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes, Mask, chunks
 from tkdash.analytics.lab import window_means
+from tkdash.analytics.normal import Normal, Scaling, drifting_tags, fit_precision, fit_scaling
 from tkdash.analytics.parallel import each
-from tkdash.analytics.scaling import Scaling, fit_precision, fit_scaling
 
 
 @dataclass(frozen=True)
-class History:
+class TrainingRows:
     rows: Array
     """Standardised, with missing readings estimated."""
     missing: Mask
@@ -21,13 +21,12 @@ class History:
     restart: Mask
     trusted: Mask
     """The rows that a person has vouched for."""
-    scaling: Scaling
+    normal: Normal
     quality_scaling: Scaling
-    precision: Array
     sampled: Array
     """The rows that quality is learned from: `rows`, unless averaged over a window."""
 
-    def averaged(self, times: Array, window: float) -> History:
+    def averaged(self, times: Array, window: float) -> TrainingRows:
         sampled, ends = self.rows.copy(), np.flatnonzero(self.measured)
         sampled[ends] = window_means(self.rows, times, ends, window)
         return replace(self, sampled=sampled)
@@ -40,18 +39,20 @@ class History:
         before[self.restart[chosen]] = np.nan
         return np.hstack([now, before])
 
-    def restarts(self, chosen: Codes) -> Mask:
-        return np.asarray(self.restart[chosen] | (np.diff(chosen, prepend=-2) > 1))
-
     @cached_property
     def measured(self) -> Mask:
         """The rows that the papers' model is fitted on."""
         return np.asarray(~np.isnan(self.quality).any(axis=1))
 
 
-def standardise_history(
-    readings: Array, quality: Array, restart: Mask, trusted: Mask, floor: Array | float
-) -> History:
+def standardised(
+    readings: Array,
+    quality: Array,
+    restart: Mask,
+    trusted: Mask,
+    context: Mask,
+    floor: Array | float,
+) -> TrainingRows:
     scaling, quality_scaling = fit_scaling(readings, floor), fit_scaling(quality)
     rows = np.empty(readings.shape)  # row by row in memory, whichever way the readings lie
     each(
@@ -61,6 +62,7 @@ def standardise_history(
     missing = np.isnan(rows)
     precision = fit_precision(rows, missing)
     quality = quality_scaling.standardise(quality)
-    return History(
-        rows, missing, quality, restart, trusted, scaling, quality_scaling, precision, rows
-    )
+    ends = np.fmin.reduce(readings), np.fmax.reduce(readings)
+    low, high = (scaling.standardise(end) for end in ends)
+    normal = Normal(scaling, precision, low, high, drifting_tags(rows) & ~context, context)
+    return TrainingRows(rows, missing, quality, restart, trusted, normal, quality_scaling, rows)

@@ -1,4 +1,4 @@
-"""A history seen through one basis: its sums, and its rows under fitted projections."""
+"""Training rows seen through one basis: their sums, and their statistics under a fit."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,54 +7,68 @@ from itertools import pairwise
 import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes, Mask, chunks
-from tkdash.analytics.history import History
-from tkdash.analytics.kernels import Basis
-from tkdash.analytics.moments import Folds, sum_in_blocks
+from tkdash.analytics.methods.kernels import Basis
+from tkdash.analytics.methods.projection import (
+    Projected,
+    Projection,
+    Subspaces,
+    principal_components,
+)
+from tkdash.analytics.moments import Folds, spread_out, sum_in_blocks
 from tkdash.analytics.parallel import each
-from tkdash.analytics.projection import Projected, Projection
-from tkdash.analytics.sampling import spread_out
 from tkdash.analytics.settings import Settings
-from tkdash.analytics.subspaces import Subspaces, pca
+from tkdash.analytics.training_rows import TrainingRows
 from tkdash.progress import Progress
 
 MOST_RELATIONS = 60
+
+Fits = list[Subspaces]
+"""From all rows, and then without each block of time."""
 
 Piece = tuple[slice, Projection]
 """A block of time, and the projection for its rows."""
 
 
 @dataclass(frozen=True)
-class FeatureSums:
-    history: History
+class Features:
+    training: TrainingRows
     basis: Basis
     progress: Progress
     settings: Settings
 
+    @property
+    def room(self) -> int:
+        """The most components that leave a direction for the residual, and rows for each spread."""
+        return min(self.basis.size - 1, self.measured.whole.count // 4)
+
     @cached_property
     def learned(self) -> Mask:
         """The rows behind `measured`. The papers' limits are for exactly the rows given."""
-        rows = self.history.measured
+        rows = self.training.measured
         return rows if self.settings.limits == "formula" else spread_out(rows)
 
     @cached_property
     def measured(self) -> Folds:
         """Sums of [features | quality] over the rows that have quality."""
-        return self._sum(self.history.sampled, self.history.quality, self.learned)
+        return self._sum(self.training.sampled, self.training.quality, self.learned)
 
     @cached_property
     def every_row(self) -> Folds:
         """Sums that start with the features, whether or not a row has quality."""
-        measured = self.history.measured
-        if measured.all() and self.history.sampled is self.history.rows:
+        measured = self.training.measured
+        if measured.all() and self.training.sampled is self.training.rows:
             return self.measured
         sample = spread_out(np.ones_like(measured))
-        return self._sum(self.history.rows, self.history.quality[:, :0], sample)
+        return self._sum(self.training.rows, self.training.quality[:, :0], sample)
 
     @cached_property
-    def principal(self) -> list[Subspaces]:
-        """Of `every_row`: of the whole, and then without each block."""
+    def principal(self) -> Fits:
+        """The principal components of `every_row`."""
         size, count = self.basis.size, max(self.settings.components or 0, MOST_RELATIONS)
-        return each(lambda fit: pca(fit.scatter()[:size, :size], count), self.every_row.fits)
+        return each(
+            lambda fit: principal_components(fit.scatter()[:size, :size], count),
+            self.every_row.fits,
+        )
 
     def project(
         self, rows: Array, chosen: Codes, *models: list[Piece]

@@ -1,14 +1,61 @@
-"""A fitted model, folded into one matrix that acts on kernel values."""
+"""Subspaces of the features, folded into one matrix that acts on kernel values."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Codes, row_dot
-from tkdash.analytics.kernels import Basis
+from tkdash.analytics.methods.kernels import Basis, Kernel
 from tkdash.analytics.moments import Moments
-from tkdash.analytics.subspaces import Subspaces
+
+MOST_CURVED_TAGS = 16
+"""With more tags, the components hold little curvature, and the centre speaks for every row."""
+
+
+@dataclass(frozen=True)
+class Subspaces:
+    """Scores T = Φ R, with Φ ≈ T Pᵀ and Y ≈ T Qᵀ. `sizes` splits T into the charts' subspaces."""
+
+    weights: Array  # R
+    loadings: Array  # P
+    quality_loadings: Array  # Q
+    sizes: tuple[int, ...]
+
+    def keep_last(self, count: int) -> Subspaces:
+        """Cut the last subspace down to its leading `count` components."""
+        sizes = (*self.sizes[:-1], min(count, self.sizes[-1]))
+        end = sum(sizes)
+        return Subspaces(
+            self.weights[:, :end], self.loadings[:, :end], self.quality_loadings[:, :end], sizes
+        )
+
+
+def leading_eigenpairs(scatter: Array, count: int, floor: float) -> tuple[Array, Array]:
+    """Up to `count` eigenvalues above `floor`, largest first, with vectors of fixed sign."""
+    if count == 0:
+        return np.empty(0), np.empty((len(scatter), 0))
+    # SciPy could find the leading ones alone, but holds the interpreter, and so one core only.
+    values, vectors = np.linalg.eigh(scatter)
+    kept = np.flatnonzero(values > floor)[::-1][:count]
+    values, vectors = values[kept], vectors[:, kept]
+    largest = np.abs(vectors).argmax(axis=0)
+    return values, vectors * np.sign(vectors[largest, np.arange(len(kept))])
+
+
+def principal_components(scatter: Array, components: int) -> Subspaces:
+    """Of ΦᵀΦ; fewer than asked where the data has no more."""
+    values, vectors = leading_eigenpairs(scatter, components, negligible(scatter))
+    lengths = np.sqrt(values)
+    return Subspaces(
+        vectors / lengths, vectors * lengths, np.empty((0, len(values))), (len(values),)
+    )
+
+
+def negligible(scatter: Array) -> float:
+    """The variance below which a direction is rounding error."""
+    return 1e-10 * max(float(np.trace(scatter)), 1e-3)
 
 
 class Projected(NamedTuple):
@@ -63,6 +110,19 @@ class Projection(Struct, frozen=True):
             [scores**2 @ self.membership, np.maximum(residual, self.noise)]
         )
         return Projected(scores, statistics, scores @ self.quality_loadings + self.quality_mean)
+
+    def residual_shape(self, kernel: Kernel, rows: Array) -> tuple[Array, Array]:
+        """Half the slope and half the Gauss-Newton curvature of the residual along each tag."""
+        matrix = self.matrix
+        scores, partners = self.split(kernel.values(rows) @ matrix - self.offset)
+        to_scores, to_partners = self.split(matrix)
+        weights = -(partners @ to_scores.T + scores @ to_partners.T) / 2 - matrix[:, -1]
+        slope = kernel.gradient(rows, weights) + kernel.half_diagonal_slope(rows)
+
+        at = rows if rows.shape[1] <= MOST_CURVED_TAGS else np.zeros((1, rows.shape[1]))
+        moves = np.moveaxis(kernel.gradient(at, matrix.T[:, None, :]), 0, -1)
+        explained = np.multiply(*self.split(moves)).sum(axis=-1)
+        return slope, np.maximum(kernel.speed - explained, 1e-9 * kernel.speed)
 
 
 def side_by_side(projections: list[Projection]) -> tuple[Array, list[Codes]]:
