@@ -56,7 +56,7 @@ def test_a_broken_nonlinear_relation_alarms_and_clears(model):
     assert scores["alarm"][210:250].all()
     assert (scores["verdict"][210:400] != "normal").all()
     assert scores["alarm"][420:].mean() < 0.04
-    assert (scores["verdict"][540:] == "normal").mean() > 0.9
+    assert (scores["verdict"][570:] == "normal").mean() > 0.9
 
 
 def test_health_keeps_growing_with_the_fault(model, normal):
@@ -83,7 +83,7 @@ def test_petrobras_fault_is_seen_and_led_by_the_tag_that_left_its_range(petrobra
     model = tkdash.fit(frame["2017-12-24 12:00":end], quality=["tag100"])
     # tag94 stood still through training, and starts to move on 1 January.
     assert "tag94" in set(model.events(frame["2018-01-01":])["tag"])
-    frame = frame["2018-01-01":].drop(columns="tag94")
+    frame = frame.drop(columns="tag94")
     alarm, fault = model.score(frame)["alarm"], slice("2018-01-02 06:00", "2018-01-02 09:00")
     assert alarm["2018-01-01":"2018-01-02 05:55"].mean() <= 0.05
     assert alarm[fault].mean() >= 0.9

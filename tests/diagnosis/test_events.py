@@ -22,8 +22,10 @@ def test_normal_operation_gives_no_event(tep, record):
 
 
 @pytest.mark.parametrize("fault", [1, 2, 4, 5, 6, 7])
-def test_a_step_gives_one_event(tep, record, fault):
-    (event,) = [event for event in find_events(record(tep(fault))) if event.kind == "alarm"]
+def test_a_step_gives_an_event_and_then_a_standing_change(tep, record, fault):
+    event, change, *others = find_events(record(tep(fault)))
+    assert (event.kind, change.kind, change.ongoing) == ("alarm", "change", True)
+    assert len(others) <= 2
     assert "2026-01-12 08:00" <= event.period[0] <= "2026-01-12 08:45"
     assert (event.verdict == "process") == (fault == 4)
 

@@ -83,7 +83,7 @@ def test_accepting_is_logged_can_be_undone_and_lapses_when_the_change_grows(
     record = Record.of(model, rows[:390])
 
     def entries(record=record):
-        changes = [event for event in find_events(record) if event.change]
+        changes = [event for event in find_events(record) if event.parts]
         return log_entries(changes, logbook.notes("unit"), [])
 
     def say(action, until=None):
@@ -100,8 +100,8 @@ def test_accepting_is_logged_can_be_undone_and_lapses_when_the_change_grows(
     assert say("undone") == ({"Acknowledged"}, "changed")
     say("accepted")
     grown = rows[:800].assign(t1=rows["t1"][:800] + np.clip(np.arange(800) - 400, 0, None) / 80)
-    states = {each.event.change.tag: each.state for each in entries(Record.of(model, grown))}
-    assert states == {"t1": "New", "t3": "Accepted", "t5": "Accepted"}
+    assert entries(Record.of(model, rows[:790]))[-1].state == "Accepted"
+    assert entries(Record.of(model, grown))[-1].state == "New"
 
 
 def test_accepted_changes_bring_a_refit_that_is_as_keen_as_before(
@@ -113,7 +113,7 @@ def test_accepted_changes_bring_a_refit_that_is_as_keen_as_before(
     worker = runner.worker("unit")
     assert upkeep.prepare_refit("unit", worker) is None
     for event in worker.history.events():
-        if event.change:
+        if event.parts:
             workspace.logbook.add("unit", event, "erin", [("accepted", "")])
     candidate = workspace.models.get(upkeep.prepare_refit("unit", worker))
     assert (candidate.listed, candidate.details.version) == (False, 2)

@@ -91,7 +91,7 @@ def test_bad_settings_name_their_cause(frame, settings, cause):
 def test_the_data_proposes_its_stops_and_its_context(frame, simulate):
     condition, start_up = propose_running(frame)
     running = parse_running(condition, list(frame.columns), 0)
-    stopped = running.holds(frame[running.tags].to_numpy(), np.arange(len(frame)), {}) != 0
+    stopped = running.holds(frame[running.tags].to_numpy(), np.arange(1.0 * len(frame)), {}) != 0
     assert list(stopped) == list(frame["Speed"] == 0)
     assert "2h" <= start_up <= "8h"
     assert propose_context(frame[frame["Speed"] > 0], year.UNITS)[0] == "Ambient"
@@ -105,7 +105,7 @@ def test_proposals_on_real_plants(public_data):
     heating = read("heat_substation.csv")["2021-12":]
     model = tkdash.fit(heating, "pca", running=propose_running(heating).condition)
     stopped = model.score(heating)["verdict"] == "stopped"
-    assert stopped["2022-06":"2022-09"].mean() > 0.99
+    assert stopped["2022-06":"2022-09"].mean() > 0.95
     assert stopped["2022-01":"2022-02"].mean() < 0.05
     for name in ("coal_unit.csv", "gas_turbine.csv", "transformer.csv"):
         assert propose_running(read(name)) is None

@@ -1,35 +1,41 @@
-"""The account of what has been followed: each tag against training, given the other tags."""
+"""The account of what has been followed: each tag against training, given the other tags.
 
+It has a column for each tag reading high, for each reading low, for noise, and for each constant
+tag. A column stands once it has crept past its limit, or has moved with an alarm that lasted.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes, Mask, stretches
-from tkdash.analytics.detector import Detector
 from tkdash.analytics.evidence import Signal
-from tkdash.analytics.following import PERIODS_A_SHIFT, SILENT
+from tkdash.analytics.following import PERIODS_A_SHIFT, SILENT, Following
 from tkdash.analytics.memory import Memory, held, latched, with_past
+from tkdash.analytics.normal import Normal
 
 # In spreads about what the others imply: the least shift of a tag that counts at all.
-_WITH_ALARM = 2
+_LEAST_SHIFT = 2
 # In standard deviations: how far beyond their range all tags may creep together.
 _FAR_BEYOND_RANGE = 7
-_MOST_TAGS = 8
-_LOUDER = 1.5
-_RELEASE = 0.6
+_MOST_TAGS, _CREEP_SHIFTS = 8, 4
+_LOUDER, _RELEASE = 1.5, 0.6
 # An alarm has lasted if it was on in this share of a shift.
 _LASTED = 0.3
+# Columns that begin to stand within this many periods are parts of one change.
+_TOGETHER = 3 * PERIODS_A_SHIFT
 
 
-class Change(NamedTuple):
-    """Times are on the rows' clock."""
+class Part(NamedTuple):
+    """One column's part in a standing change. Times are on the rows' clock."""
 
+    mode: int
+    since: float
+    """When the change began to stand."""
     column: int
     """A process tag's place. One more than the last is noise, and then come the constant tags."""
-    mode: int
     began: float
-    since: float
-    """When it began to stand."""
     until: float
     """Infinite while it stands."""
     size: float
@@ -39,102 +45,140 @@ class Change(NamedTuple):
     rate: float
 
 
+class Columns(NamedTuple):
+    """Periods x columns, but for the limits and units."""
+
+    sizes: Array
+    """0 where nothing has changed."""
+    moved: Mask
+    may_creep: Mask
+    limits: Array
+    units: Array
+
+
+def tag_columns(levels: Array, normal: Normal, following: Following, memory: Memory) -> Columns:
+    """The fewest tags that explain the level are blamed.
+
+    Where all move together, one stands for them, and only after an alarm or when it is far out.
+    So a season is no change.
+    """
+    moves = levels - _two_shifts_ago(memory, "levels", levels)
+    moves = np.maximum(np.abs(moves @ normal.to_residuals) / normal.spread, np.abs(moves))
+    shifts = normal.fewest_shifts(levels, _MOST_TAGS, _LEAST_SHIFT**2)[0]
+    blamed = shifts != 0
+    shifts = np.where(blamed, shifts, following.unusual(levels - shifts, normal) * ~normal.context)
+    beyond = np.abs(normal.beyond_range(levels)) * (shifts != 0)
+    moved = blamed & (moves > _LEAST_SHIFT) | _is_largest(moves * (shifts != 0))
+    may_creep = blamed | _is_largest(beyond) & (beyond > _FAR_BEYOND_RANGE)
+    sizes, scale = np.hstack([shifts, -shifts]).clip(0), normal.scaling.scale
+    limits, units = np.tile(following.creep, 2), np.append(scale, -scale)
+    return Columns(sizes, np.tile(moved, 2), np.tile(may_creep, 2), limits, units)
+
+
+def noise_columns(raised: Array, signals: Codes, memory: Memory) -> Columns:
+    """From how far the limits that are being passed have been raised.
+
+    That of a range or of a constant tag is never raised silently.
+    """
+    is_constant = signals == Signal.CONSTANT
+    raised = raised * np.where(is_constant | (signals == Signal.RANGE), SILENT, 1)
+    sizes = np.column_stack([raised[:, ~is_constant].max(axis=1), raised[:, is_constant]])
+    louder, ones = (
+        sizes > _LOUDER * _two_shifts_ago(memory, "noise", sizes),
+        np.ones(sizes.shape[1]),
+    )
+    return Columns(sizes, louder, np.ones_like(louder), SILENT * ones, ones)
+
+
 def account(
-    levels: Array,
-    allowances: Array,
-    passed: Mask,
-    alarmed: Array,
-    times: Array,
-    detector: Detector,
-    mode: int,
-    memory: Memory,
-) -> tuple[Mask, list[Change]]:
-    """Whether a change stands after each period, and those that these periods touch.
+    tags: Columns, noise: Columns, alarmed: Array, times: Array, mode: int, memory: Memory
+) -> tuple[Mask, list[Part]]:
+    """Whether a change stands after each period, and the parts that these periods touch.
 
     `alarmed` is the share of each period's rows that were in alarm.
     """
-    normal, following = detector.normal, detector.following
-    assert following is not None
-    tags, shift, scale = levels.shape[1], PERIODS_A_SHIFT, normal.scaling.scale
-    totals = with_past(memory, "alarmed", alarmed, np.zeros(shift))
-    lasted = np.convolve(totals, np.ones(shift), "valid")[1:, None] > _LASTED * shift
-    moves = levels - with_past(memory, "levels", levels, np.zeros((2 * shift, tags)))[: len(levels)]
-    moved = np.maximum(np.abs(moves @ normal.to_residuals) / normal.spread, np.abs(moves))
-
-    # A column for each tag reading high, each tag reading low, and each signal being noisy.
-    # The fewest tags that explain the level are blamed. Where all move together, one stands for
-    # them, and only after an alarm or when it is far out: a season is no change.
-    shifts = normal.fewest_shifts(levels, _MOST_TAGS, _WITH_ALARM**2)[0]
-    blamed, rest = shifts != 0, following.unusual(levels - shifts, normal) * ~normal.context
-    shifts = np.where(blamed, shifts, rest)
-    beyond = np.abs(normal.beyond_range(levels)) * (shifts != 0)
-    far = blamed | _is_largest(beyond) & (beyond > _FAR_BEYOND_RANGE)
-    moved = blamed & (moved > _WITH_ALARM) | _is_largest(moved * (shifts != 0))
-    noise = _noise(allowances, passed, detector.signals)
-    louder = (
-        noise
-        > _LOUDER
-        * with_past(memory, "noise", noise, np.zeros((2 * shift, noise.shape[1])))[: len(noise)]
+    sizes, moved, may_creep, limits, units = (
+        np.concatenate(each, axis=-1) for each in zip(tags, noise, strict=True)
     )
-    sizes = np.hstack([shifts.clip(0), (-shifts).clip(0), noise])
-    limits = np.concatenate([following.creep, following.creep, np.full(noise.shape[1], SILENT)])
-    units = np.concatenate([scale, -scale, np.ones(noise.shape[1])])
-    unasked = np.hstack([far, far, np.ones_like(louder)])
-    moved = np.hstack([moved, moved, louder])
-
+    shares = with_past(memory, "alarmed", alarmed, np.zeros(PERIODS_A_SHIFT - 1))
+    lasted = np.convolve(shares, np.ones(PERIODS_A_SHIFT), "valid") > _LASTED * PERIODS_A_SHIFT
     past = with_past(memory, "sizes", sizes, np.zeros((2, len(limits))))
     lately = np.maximum.reduce([past[:-2], past[1:-1], sizes])
-    standing = latched(memory, "crept", unasked & (sizes > limits), lately < _RELEASE * limits)
-    standing |= latched(memory, "jumped", lasted & moved & (sizes > 0), lately == 0)
+    standing = latched(memory, "crept", may_creep & (sizes > limits), lately < _RELEASE * limits)
+    standing |= latched(memory, "jumped", lasted[:, None] & moved & (sizes > 0), lately == 0)
 
-    first_time = float(memory.setdefault("first time", times[:1].copy())[0])
+    count = len(tags.limits) // 2
+    parts = [
+        Part(
+            mode=mode,
+            since=since,
+            column=column - count * (column >= count),
+            began=began,
+            until=until,
+            size=float(size * units[column]),
+            step=float(limits[column] * abs(units[column])),
+            rate=float(rate * units[column]),
+        )
+        for column, since, began, until, size, rate in _courses(
+            sizes, past[1:-1], standing, times, memory
+        )
+    ]
+    return standing.any(axis=1), parts
+
+
+def _courses(
+    sizes: Array, previous: Array, standing: Mask, times: Array, memory: Memory
+) -> Iterator[tuple[int, float, float, float, float, float]]:
+    """Each stretch in which a column stands: its column, since, began, until, size and rate."""
+    earliest = float(memory.setdefault("earliest", times[:1].copy())[0])
     # A level shows a change a shift after it has happened.
-    then = with_past(memory, "times", times, np.full(shift, times[0]))[: len(times)]
-    onset = (sizes > 0) & (past[1:-1] == 0)
+    then = with_past(memory, "times", times, np.full(PERIODS_A_SHIFT, times[0]))[: len(times)]
+    onset = (sizes > 0) & (previous == 0)
     onset_times = held(memory, "onset times", np.broadcast_to(then[:, None], sizes.shape), onset)
     onset_sizes = held(memory, "onset sizes", sizes, onset)
+    stood = with_past(memory, "standing", standing, np.zeros_like(standing[:1]))
+    sinces = _sinces((standing & ~stood[:-1]).any(axis=1), times, memory)
 
-    changes, notes = [], memory.setdefault("open", np.full((len(limits), 5), np.nan))
-    for column in np.flatnonzero(standing.any(axis=0) | ~np.isnan(notes[:, 0])).tolist():
-        # The first place stands for the periods before these.
-        stood = np.append(not np.isnan(notes[column, 0]), standing[:, column])
-        for first, end in (stretches(stood) - 1).tolist():
+    notes = memory.setdefault("notes", np.zeros((sizes.shape[1], 5)))
+    for column in np.flatnonzero(stood.any(axis=0)).tolist():
+        for first, end in (stretches(stood[:, column]) - 1).tolist():
             if first >= 0:
-                notes[column] = (
-                    times[first],
-                    onset_times[first, column],
-                    onset_sizes[first, column],
-                    0,
-                    0,
-                )
-            own = sizes[max(first, 0) : end, column]
-            if own.max(initial=0) > notes[column, 3]:
-                notes[column, 3:] = own.max(), then[max(first, 0) + own.argmax()]
-            since, began, start, size, reached = notes[column].tolist()
-            rate = (size - start) / (reached - began) if size > 2 * start and reached > began else 0
-            changes.append(
-                Change(
-                    column=column - tags * (column >= tags),
-                    mode=mode,
-                    began=max(began - (start / rate if rate else 0), first_time),
-                    since=since,
-                    until=float(times[end]) if end < len(times) else np.inf,
-                    size=float(size * units[column]),
-                    step=float(limits[column] * abs(units[column])),
-                    rate=float(rate * units[column]),
-                )
+                onset_time, onset_size = onset_times[first, column], onset_sizes[first, column]
+                notes[column] = sinces[first], onset_time, onset_size, 0, 0
+            since, began, start, size, rate = notes[column].tolist()
+            if (own := sizes[max(first, 0) : end, column]).max(initial=0) > size:
+                size, peak = own.max(), max(first, 0) + own.argmax()
+                # What goes on growing for some shifts is a creep, and began before it was seen.
+                grown = then[peak] - began
+                is_creep = size > 2 * start and grown > _CREEP_SHIFTS * (times[peak] - then[peak])
+                notes[column, 3:] = size, (rate := (size - start) / grown if is_creep else 0)
+            began = max(began - start / rate, earliest) if rate else began
+            yield (
+                column,
+                since,
+                began,
+                float(times[end]) if end < len(times) else np.inf,
+                size,
+                rate,
             )
-        if not stood[-1]:
-            notes[column] = np.nan
-    return standing.any(axis=1), changes
+
+
+def _sinces(opens: Mask, times: Array, memory: Memory) -> dict[int, float]:
+    """For each period in which a column begins to stand, when its change did."""
+    since, first = memory.get("change", (np.nan, -np.inf))
+    sinces = {}
+    for period in np.flatnonzero(opens).tolist():
+        if period - first > _TOGETHER:
+            since, first = times[period], period
+        sinces[period] = float(since)
+    memory["change"] = np.array([since, first - len(times)])
+    return sinces
+
+
+def _two_shifts_ago(memory: Memory, key: str, values: Array) -> Array:
+    nothing = np.zeros((2 * PERIODS_A_SHIFT, values.shape[1]))
+    return with_past(memory, key, values, nothing)[: len(values)]
 
 
 def _is_largest(values: Array) -> Mask:
     return values == values.max(axis=1, keepdims=True)
-
-
-def _noise(allowances: Array, passed: Mask, signals: Codes) -> Array:
-    """One column for all the noise, and one for each constant tag, which may not move silently."""
-    sizes, is_constant = allowances * passed, signals == Signal.CONSTANT
-    sizes *= np.where(is_constant | (signals == Signal.RANGE), SILENT, 1)
-    return np.column_stack([sizes[:, ~is_constant].max(axis=1), sizes[:, is_constant]])

@@ -40,8 +40,8 @@ class Findings(NamedTuple):
     raw: Array
     """Where quality is predicted, the charts of the rows as they were read."""
     predicted: Array
-    far: Mask
-    """The rows that are too far out for quality to be vouched for."""
+    remoteness: Array
+    """Over 1 where a row is too far out for quality to be vouched for."""
     learned: Mask
     """The rows that are like a false alarm which has been learned."""
     counted: Mask
@@ -101,13 +101,14 @@ class Detector(Struct, frozen=True, dict=True):
         restart = restart | np.append(not memory.get("counted", True), ~counted[:-1]) & counted
         memory["counted"] = counted[-1:].copy()
 
-        periods, levels, offsets = None, rows[:0], None
+        periods, levels, offsets, given = None, rows[:0], None, rows
         if self.following is not None:
             periods = Periods(memories["following"], self.following.period, counted)
-            levels = self.following.levels(periods, rows)
-            offsets = self._with_context(
-                rows, self.following.offsets(periods, levels, rows, normal)
-            )
+            given = normal.within_context(rows)
+            levels = self.following.levels(periods, given)
+            offsets = self.following.offsets(periods, levels, given, normal)
+            if given is not rows:
+                offsets = rows - given + (0 if offsets is None else offsets)
         followed = rows
         if offsets is not None:
             pairs = pairs - np.hstack([offsets, offsets])
@@ -122,16 +123,16 @@ class Detector(Struct, frozen=True, dict=True):
         if self.following is not None:
             self._estimate_unknown(statistics, followed, missing)
 
-        view = View(normal, inputs, rows, pairs, statistics, predicted, counted, restart)
+        view = View(normal, inputs, given, pairs, statistics, predicted, counted, restart)
         work = [(evidence, memories[type(evidence).__name__]) for evidence in self.evidence]
         ratios = each(lambda job: job[0].weigh(view, job[1]), work, worthwhile=rows.size > 20_000)
-        far = row_dot(rows, rows) > self.reach if predicted.size else learned[:0]
+        remoteness = row_dot(rows, rows) / self.reach if predicted.size else np.empty(0)
         return Findings(
             np.concatenate([each.T for each in ratios]).T,
             charts,
             raw,
             predicted,
-            far,
+            remoteness,
             learned,
             counted,
             offsets,
@@ -186,15 +187,6 @@ class Detector(Struct, frozen=True, dict=True):
                     # Rounded, or these steps would blow up the rounding errors of a piece's size.
                     rows[part] -= (step / missing[part].sum(axis=1, keepdims=True)).round(3)
         statistics[at] = self._statistics(rows)[0]
-
-    def _with_context(self, rows: Array, offsets: Array | None) -> Array | None:
-        """Where a context tag is out of its range, the others are taken back along with it."""
-        normal = self.normal
-        if not normal.context.any():
-            return offsets
-        offsets = np.zeros(rows.shape) if offsets is None else offsets
-        beyond = normal.beyond_range(rows - offsets)
-        return offsets + normal.filled(beyond, np.broadcast_to(~normal.context, rows.shape))
 
     def _is_learned(self, rows: Array) -> Mask:
         if not len(self.false_alarms):

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Codes, Mask
-from tkdash.analytics.changes import Change
+from tkdash.analytics.changes import Part
 from tkdash.analytics.detector import Detector
 from tkdash.analytics.evidence import Signal
 from tkdash.analytics.frozen import Freezing
@@ -69,7 +69,7 @@ class Monitor(Struct, frozen=True, dict=True):
         state: State,
         *,
         traced: bool,
-    ) -> tuple[Scored, list[Change]]:
+    ) -> tuple[Scored, list[Part]]:
         """`follows` marks the rows that come a step after the one before, and `holds` any stop."""
         memories, tags = state["monitor"], len(self.detectors[0].normal.low)
         if self.freezing is not None:

@@ -93,6 +93,18 @@ class Normal(Struct, frozen=True, dict=True):
             curvatures[each[worthwhile], tags[worthwhile]] = np.inf
         return (rows - self.filled(rows, gains > 0)).clip(down, up), gains
 
+    def within_context(self, rows: Array) -> Array:
+        """Where a context tag is out of its range, all tags are taken back along with it."""
+        if not self.context.any():
+            return rows
+        return rows - self.beyond_range(rows)[:, self.context] @ self._along_context
+
+    @cached_property
+    def _along_context(self) -> Array:
+        """The regression of all tags on the context tags."""
+        covariance = (inv(self.precision) - 0.99 * _RIDGE * np.eye(len(self.low)))[self.context]
+        return np.linalg.solve(covariance[:, self.context], covariance)
+
     def plausible_corrections(self, rows: Array) -> tuple[Array, Array]:
         """The least and the most to take off, so that no tag goes (further) out of its range."""
         return np.minimum(rows - self.high, 0), np.maximum(rows - self.low, 0)

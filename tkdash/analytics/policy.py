@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes, Mask, stretches
-from tkdash.analytics.changes import Change, account
+from tkdash.analytics.changes import Part, account, noise_columns, tag_columns
 from tkdash.analytics.detector import Detector, Findings
 from tkdash.analytics.evidence import Signal
 from tkdash.analytics.evidence.charts import MARGIN
@@ -62,7 +62,7 @@ def decide(
     mode: int,
     quality_chart: int | None,
     memories: Memories,
-) -> tuple[Decision, list[Change]]:
+) -> tuple[Decision, list[Part]]:
     periods, following, is_set = found.periods, detector.following, detector.is_set_limit
     holds = np.where(found.learned, np.maximum(holds, Hold.LEARNED), holds)
 
@@ -89,17 +89,17 @@ def decide(
         holds[over] = np.where(alarm[over], Hold.NONE, np.maximum(holds[over], Hold.FOLLOWED))
 
     # 3. What has been followed is accounted for, and stands as a change once it matters.
-    verdict, changes = alarm * int(Verdict.PROCESS), list[Change]()
+    verdict, changes = alarm * int(Verdict.PROCESS), list[Part]()
     if periods and following:
         alarmed, stands = (
             periods.means("alarms", 1.0 * is_new[:, None])[:, 0],
             np.empty(0, dtype=bool),
         )
         if periods.count:
-            at = periods.at_ends(times)
-            stands, changes = account(
-                found.levels, raised, passed, alarmed, at, detector, mode, memories["changes"]
-            )
+            memory = memories["changes"]
+            tags = tag_columns(found.levels, detector.normal, following, memory)
+            noise = noise_columns(raised * passed, detector.signals, memory)
+            stands, changes = account(tags, noise, alarmed, periods.at_ends(times), mode, memory)
         standing = periods.per_row("standing", stands, np.zeros((), dtype=bool))
         verdict[standing & ~alarm] = Verdict.CHANGED
 
@@ -117,12 +117,13 @@ def _judge_quality(
     decision: Decision, found: Findings, ratio: Array, off_specification: Mask, memory: Memory
 ) -> None:
     """Amend the decision in place. `ratio` is that of the raw Ty² to its limit."""
-    alarm, at_risk = decision.health > 1, ratio > 1
+    alarm, at_risk, far = decision.health > 1, ratio > 1, found.remoteness > 1
     if found.periods:
-        at_risk, lasting = _delayed(ratio * found.counted, memory)
+        at_risk = _delayed(ratio * found.counted, "risk", memory)
+        far = _delayed(found.remoteness * found.counted, "far", memory)
         # Following must not hide a risk to quality, so such an alarm stays while the risk does.
-        risky = at_risk | found.far
-        stays = latched(memory, "stays", risky & alarm | lasting & (ratio > MARGIN), ~risky)
+        risky, grave = at_risk | far, rows_since(memory, "mild", ratio <= MARGIN, 0) >= _ON_DELAY
+        stays = latched(memory, "stays", risky & (alarm | grave), ~risky)
         stays &= found.counted & (decision.followed | (decision.verdict == Verdict.CHANGED))
         kept = stays & ~alarm
         decision.health[kept] = np.maximum(ratio[kept], _AT_ONCE)
@@ -130,16 +131,15 @@ def _judge_quality(
         decision.statistics[stays], decision.followed[stays] = found.raw[stays], False
         alarm |= stays
     # Far out, a Gaussian kernel falls to 0 and Ty² with it, so a low Ty² proves nothing.
-    decision.verdict[alarm & found.far] = Verdict.UNKNOWN
-    at_risk &= ~found.far | (ratio > 1)
+    decision.verdict[alarm & far] = Verdict.UNKNOWN
     decision.verdict[alarm & (at_risk | off_specification)] = Verdict.QUALITY
 
 
-def _delayed(ratio: Array, memory: Memory) -> tuple[Mask, Mask]:
-    """Where a chart is over its limit, with on-delay and off-delay, and where it has lasted."""
-    lasting = rows_since(memory, "under", ratio <= 1, 0) >= _ON_DELAY
-    calm = rows_since(memory, "over", ratio > 1) >= _OFF_DELAY
-    return latched(memory, "at risk", lasting | (ratio > _AT_ONCE), calm), lasting
+def _delayed(ratio: Array, key: str, memory: Memory) -> Mask:
+    """Where a ratio is over 1, with an on-delay and an off-delay."""
+    lasting = rows_since(memory, f"{key} under", ratio <= 1, 0) >= _ON_DELAY
+    calm = rows_since(memory, f"{key} over", ratio > 1) >= _OFF_DELAY
+    return latched(memory, key, lasting | (ratio > _AT_ONCE), calm)
 
 
 class Burst(NamedTuple):

@@ -1,5 +1,7 @@
 """Events: alarms that last, changes that stand, and readings that stay lost."""
 
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -7,7 +9,7 @@ import pandas as pd
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array
-from tkdash.analytics.changes import Change
+from tkdash.analytics.changes import Part
 from tkdash.analytics.evidence.constants import Constants
 from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.policy import LOST_READINGS, Verdict, bursts
@@ -39,19 +41,19 @@ _GRAVEST_FIRST = (
     Verdict.CHANGED,
     Verdict.NORMAL,
 )
-_DAY = 86_400
+_DAY, _MOST_PARTS = 86_400, 4
 
 
-class Standing(Struct, frozen=True):
-    """What a standing change amounts to."""
+class Shifted(Struct, frozen=True):
+    """One tag's part in a standing change."""
 
-    tag: str
-    """Empty where the plant as a whole has grown noisy."""
     size: float
     step: float
     """By how much it has to grow to be news again."""
-    began: float
     summary: str
+    course: str
+    """When it began, and how fast it creeps."""
+    until: float | None
 
 
 class Event(Struct, frozen=True):
@@ -69,12 +71,17 @@ class Event(Struct, frozen=True):
     ongoing: bool = False
     finding: str = ""
     """What has changed, which rule is broken, or which subspace is affected."""
-    change: Standing | None = None
+    parts: dict[str, Shifted] = {}
+    """Of a standing change, by tag and the most telling first. Noise is under no name."""
 
     @property
-    def key(self) -> tuple[str, float, str]:
-        """Several tags may change at one moment."""
-        return self.kind, self.span[0], self.change.tag if self.change else ""
+    def key(self) -> tuple[str, float]:
+        return self.kind, self.span[0]
+
+    @property
+    def summary(self) -> str:
+        first, *others = self.parts.values()
+        return first.summary + f", and {len(others)} more" * bool(others)
 
     @property
     def peak_text(self) -> str:
@@ -93,8 +100,8 @@ class Event(Struct, frozen=True):
         when = f"from {rows}{first} to {last}"
         if self.ongoing or self.span[0] == self.span[1]:
             when = f"{'since' if self.ongoing else 'at'} {rows}{first}"
-        if self.change:
-            return f"{when}: {self.change.summary}"
+        if self.parts:
+            return f"{when}: {self.summary}"
         lead = {"normal": "", "stopped": "", "no_data": ": {}"}.get(self.verdict, ", led by {}")
         return when + (lead.format(*self.leaders) if self.leaders else "")
 
@@ -117,7 +124,7 @@ def find_events(record: Record, *, ongoing: bool = True) -> list[Event]:
         describe(record, kind, rows, ongoing=ongoing and rows.stop == record.rows)
         for kind, rows in found
     ]
-    events += [describe_change(record, change) for change in record.changes]
+    events += describe_changes(record, record.changes)
     return sorted(events, key=lambda event: event.span[0])
 
 
@@ -165,50 +172,72 @@ def describe(record: Record, kind: Kind, rows: slice, *, ongoing: bool = False) 
     )
 
 
-def describe_change(record: Record, change: Change) -> Event:
-    """The record has to reach the present, and to hold the rows at which a noise began to stand."""
-    model, beyond_tags = record.model, change.column - len(record.model.tags)
-    constants = model.monitor.detectors[change.mode].evidence_of(Constants)
-    began = change.began
-    span = (change.since, min(change.until, float(record.times[-1])))
-    if beyond_tags < 0:
-        tag = model.tags[change.column]
-        tags, unit = [tag], f" {record.units.get(tag, '')}".rstrip()
-        side = "high" if change.size > 0 else "low"
-        summary = f"{tag} reads {_amount(change.size)}{unit} {side}"
-        finding = f"{summary} at most, against training and the other tags"
-        if change.rate:
-            per, length = (
-                ("a day", _DAY)
-                if isinstance(record.frame.index, pd.DatetimeIndex)
-                else ("in 1,000 rows", 1000)
+def describe_changes(
+    record: Record, parts: Iterable[Part], known: Iterable[Event] = ()
+) -> list[Event]:
+    """The record has to reach the present. A stream gives only some parts of `known` changes."""
+    events, earlier = [], {event.span[0]: event for event in known if event.parts}
+    for (mode, since), group in groupby(sorted(parts), key=lambda part: part[:2]):
+        own, old = list(group), earlier.get(since)
+        shifted = (old.parts if old else {}) | dict(_shifted(record, part) for part in own)
+        # A tag's name tells more than noise does, unless that tag has hardly moved.
+        weights = {tag: abs(each.size) / each.step if tag else 1 for tag, each in shifted.items()}
+        tags = sorted(shifted, key=lambda tag: -weights[tag])
+        first, ends = shifted[tags[0]], [each.until for each in shifted.values()]
+        span = (since, max(float(record.times[-1]) if end is None else end for end in ends))
+        named = [tag for tag in tags if tag][:3]
+        if not tags[0]:
+            noise = next((part for part in own if part.column == len(record.model.tags)), own[0])
+            named = _noisy_tags(record, noise) or (old.leaders if old else named)
+        others = "; ".join(shifted[tag].summary for tag in tags[1:_MOST_PARTS])
+        more = f", and {len(tags) - _MOST_PARTS} more" * (len(tags) > _MOST_PARTS)
+        events.append(
+            Event(
+                kind="change",
+                span=span,
+                period=(record.moment(span[0]), record.moment(span[1])),
+                length=record.length(span[1] - span[0] + record.step),
+                peak=abs(first.size) / first.step,
+                mode=str(record.model.modes[mode]) if len(record.model.modes) > 1 else "",
+                verdict="changed",
+                leaders=named,
+                instrument="",
+                signature=[],
+                ongoing=None in ends,
+                finding=f"{first.summary}, {first.course}."
+                + f" Also: {others}{more}." * bool(others),
+                parts={tag: shifted[tag] for tag in tags},
             )
-            finding += f", creeping by {_amount(change.rate * length)}{unit} {per}"
+        )
+    return events
+
+
+def _shifted(record: Record, part: Part) -> tuple[str, Shifted]:
+    model, beyond_tags = record.model, part.column - len(record.model.tags)
+    constants = model.monitor.detectors[part.mode].evidence_of(Constants)
+    stamped = isinstance(record.frame.index, pd.DatetimeIndex)
+    began = record.moment(round(part.began / record.step) * record.step)
+    course = f"from about {began if stamped else f'row {began}'}"
+    if beyond_tags < 0:
+        tag = model.tags[part.column]
+        unit = f" {record.units.get(tag, '')}".rstrip()
+        summary = f"{tag} reads {_amount(part.size)}{unit} {'high' if part.size > 0 else 'low'}"
+        if part.rate:
+            per, length = ("a day", _DAY) if stamped else ("in 1,000 rows", 1000)
+            course = f"creeping by {_amount(part.rate * length)}{unit} {per} {course}"
     elif beyond_tags and constants:
         tag = model.inputs[constants.columns[beyond_tags - 1]]
-        tags, summary = [tag], f"{tag} has moved"
-        finding = f"{summary}, and in training was {model.left_out[tag]}"
+        summary = f"{tag} is no longer {model.left_out[tag]}"
     else:
-        rows = record.rows_in((began, change.since))
-        tag, tags = "", leaders(rank_tags(record, rows)) if rows.stop > rows.start else []
-        summary = "more noise than in training"
-        finding = "The plant is noisier than in training, so its limits have been raised"
-    finding += f". It began about {record.moment(round(began))}."
-    return Event(
-        kind="change",
-        span=span,
-        period=(record.moment(span[0]), record.moment(span[1])),
-        length=record.length(span[1] - span[0] + record.step),
-        peak=abs(change.size) / change.step,
-        mode=str(model.modes[change.mode]) if len(model.modes) > 1 else "",
-        verdict="changed",
-        leaders=tags,
-        instrument="",
-        signature=[],
-        ongoing=change.until == np.inf,
-        finding=finding,
-        change=Standing(tag, change.size, change.step, began, summary),
+        tag, summary = "", "Noise is above that of training"
+    return tag, Shifted(
+        part.size, part.step, summary, course, part.until if part.until < np.inf else None
     )
+
+
+def _noisy_tags(record: Record, part: Part) -> list[str]:
+    rows = record.rows_in((part.began, part.since))
+    return leaders(rank_tags(record, rows)) if rows.stop > rows.start else []
 
 
 def verdict_of(record: Record, rows: slice) -> str:

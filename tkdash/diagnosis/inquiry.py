@@ -56,7 +56,7 @@ class Inquiry:
     @property
     def findings(self) -> list[str]:
         event = self.entry.event
-        if event.change:
+        if event.parts:
             return [event.finding]
         if event.verdict in ("normal", "stopped"):
             return ["No row here is in alarm."]

@@ -81,12 +81,8 @@ class Entry:
     @property
     def state(self) -> str:
         """What was said about a standing change holds until it has grown by another step."""
-        if change := self.event.change:
-            said = [
-                n
-                for n in self.notes
-                if n.about.change and abs(change.size - n.about.change.size) < change.step
-            ]
+        if self.event.parts:
+            said = [note for note in self.notes if not _has_grown(self.event, note.about)]
             held = Entry(self.event, said).latest("accepted", "shelved", "undone")
             if (
                 held
@@ -110,8 +106,9 @@ class Entry:
 
 
 def overlap(one: Event, other: Event) -> bool:
-    is_alike = one.key[::2] == other.key[::2]
-    return is_alike and one.span[0] <= other.span[1] and other.span[0] <= one.span[1]
+    if one.parts or other.parts:
+        return one.key == other.key
+    return one.kind == other.kind and one.span[0] <= other.span[1] and other.span[0] <= one.span[1]
 
 
 def judgements(notes: Sequence[Note]) -> list[Note]:
@@ -141,7 +138,7 @@ def standing_at(entries: Sequence[Entry], time: float) -> list[Entry]:
     found = [
         each
         for each in entries
-        if each.found and each.event.change and each.event.span[0] <= time
+        if each.found and each.event.parts and each.event.span[0] <= time
         if each.event.ongoing or time < each.event.span[1]
     ]
     return sorted(found, key=lambda each: -each.event.peak)
@@ -151,7 +148,7 @@ def open_changes(record: Record, entries: Sequence[Entry]) -> Mask:
     """The rows in which a change stands that nobody has accepted."""
     standing = np.zeros(record.rows, dtype=bool)
     for each in entries:
-        if each.found and each.event.change and not each.is_accepted:
+        if each.found and each.event.parts and not each.is_accepted:
             first, last = each.event.span
             standing[record.rows_in((first, np.inf if each.event.ongoing else last))] = True
     return standing & (record.codes("verdict") == Verdict.CHANGED)
@@ -162,6 +159,13 @@ def with_accepted(record: Record, entries: Sequence[Entry]) -> pd.DataFrame:
     verdicts = record.scores["verdict"]
     accepted = (verdicts == "changed") & ~open_changes(record, entries)
     return record.scores.assign(verdict=verdicts.mask(accepted, "normal"))
+
+
+def _has_grown(change: Event, then: Event) -> bool:
+    return any(
+        tag not in then.parts or abs(part.size - then.parts[tag].size) >= part.step
+        for tag, part in change.parts.items()
+    )
 
 
 def _covers(one: Event, other: Event) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tkdash.analytics.arrays import Array, Codes, Mask
-from tkdash.analytics.changes import Change
+from tkdash.analytics.changes import Part
 from tkdash.analytics.contributions import Departures, departures
 from tkdash.analytics.detector import Detector
 from tkdash.analytics.evidence import Signal
@@ -32,7 +32,7 @@ class Record:
     frame: pd.DataFrame
     scores: pd.DataFrame
     units: dict[str, str]
-    changes: Sequence[Change] = ()
+    changes: Sequence[Part] = ()
 
     @classmethod
     def of(cls, model: Model, frame: pd.DataFrame, units: dict[str, str] | None = None) -> Self:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tkdash.analytics.evidence import Signal
 from tkdash.analytics.evidence.constants import Constants
 from tkdash.analytics.evidence.specification import Specification
 from tkdash.diagnosis.record import Record
@@ -15,9 +16,13 @@ def broken_rules(record: Record, rows: slice) -> dict[str, str]:
     names, detector, found = record.model.inputs, record.detector_at(rows.start), {}
     judged = slice(rows.start, min(rows.stop, rows.start + _JUDGED_ROWS))
     values, signals = record.recorded(judged), set(record.scores["raised_by"].iloc[judged])
+    before = record.recorded(slice(max(rows.start - 1, 0), rows.start))
+    is_new = record.codes("raised_by")[rows.start] < Signal.SPECIFICATION
     if signals & {"specification", "quality"} and (limits := detector.evidence_of(Specification)):
         beyond = np.nan_to_num(limits.beyond(values[:, limits.columns]))
-        for at in np.flatnonzero((beyond > 0).any(axis=0)).tolist():
+        # An event on top of a broken specification has a cause of its own.
+        was_out = (limits.beyond(before[:, limits.columns]) > 0).any(axis=0) & is_new
+        for at in np.flatnonzero((beyond > 0).any(axis=0) & ~was_out).tolist():
             value = values[beyond[:, at].argmax(), limits.columns[at]]
             side, end = (
                 ("above", limits.high[at]) if value > limits.high[at] else ("below", limits.low[at])
@@ -25,7 +30,6 @@ def broken_rules(record: Record, rows: slice) -> dict[str, str]:
             found[names[limits.columns[at]]] = f"reads {value:.6g}, {side} its limit of {end:g}"
     if "constant" in signals and (constants := detector.evidence_of(Constants)):
         off = np.abs(constants.departures(values)) > constants.tolerances
-        before = record.recorded(slice(max(rows.start - 1, 0), rows.start))
         was_off = (np.abs(constants.departures(before)) > constants.tolerances).any(axis=0)
         new = off.any(axis=0) & ~was_off
         for at in np.flatnonzero(new if new.any() else off.any(axis=0)).tolist():

@@ -42,7 +42,10 @@ def recent_normal(record: Record, entries: Sequence[Entry]) -> Recent | None:
     level = normal.rows_of(record.readings(rows[record.scored_by(rows) == mode])).mean(
         0, keepdims=True
     )
-    moved = np.isin(model.tags, [event.change.tag for event in accepted if event.change])
+    moved = np.isin(
+        model.tags,
+        [tag for event in accepted for tag, part in event.parts.items() if part.until is None],
+    )
     sizes = (level - normal.filled(level, moved[None]))[0] * normal.scaling.scale
     offsets = {model.tags[at]: float(sizes[at]) for at in np.flatnonzero(moved).tolist()}
     return Recent(record.frame.iloc[rows], offsets)

@@ -30,7 +30,7 @@ class History:
         self._lock, self._damage = threading.RLock(), damage
         self._database = sqlite3.connect(path, check_same_thread=False)
         self._database.text_factory = lenient_text
-        self._events: dict[tuple[str, float, str], Event] | None = None
+        self._events: dict[tuple[str, float], Event] | None = None
         with self.transaction():
             # A killed process loses nothing; a power cut, the last moments, which are read again.
             self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
@@ -79,7 +79,7 @@ class History:
     def put_event(self, event: Event) -> None:
         self.events()
         row = (*event.key, msgspec.json.encode(event).decode())
-        self._database.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?, ?)", row)
+        self._database.execute("INSERT OR REPLACE INTO events VALUES (?, ?, ?)", row)
         self._events = {**(self._events or {}), event.key: event}
 
     def put_checkpoint(self, state: str) -> None:
@@ -114,11 +114,11 @@ class History:
     def events(self) -> list[Event]:
         with self._lock:
             if self._events is None:
-                stored = self._ask("SELECT kind, first, tag, event FROM events ORDER BY first")
+                stored = self._ask("SELECT kind, first, event FROM events ORDER BY first")
                 decode, self._events = msgspec.json.Decoder(Event).decode, {}
-                for kind, first, tag, event in stored:
+                for kind, first, event in stored:
                     with self._damage.passed_over(f"live event at {first} s"):
-                        self._events[kind, first, tag] = decode(event)
+                        self._events[kind, first] = decode(event)
             return list(self._events.values())
 
     def in_gaps(self, times: Times, step: int) -> Mask:

@@ -32,7 +32,6 @@ class News:
 
     def announce(self, monitor_id: str, name: str, event: Event) -> None:
         _log.info("%s: %s", name, event.headline)
-        # Changes that begin to stand together are one matter.
         matter = f"{event.kind} {event.span[0]}"
         # What a first reading of the source's past turns up is no news.
         if event.ongoing or 1000 * event.span[1] >= (self._created.get(monitor_id) or 0):

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Array
-from tkdash.diagnosis.events import Event, describe_change, find_events
+from tkdash.diagnosis.events import Event, describe_changes, find_events
 from tkdash.diagnosis.log import overlap
 from tkdash.diagnosis.record import Record
 from tkdash.live.assembler import Assembler
@@ -82,7 +82,7 @@ class Scorer:
         if (saved := history.stream(self._model_key)) is None:
             with history.transaction():
                 for event in history.events():
-                    if event.change and event.ongoing:
+                    if event.parts and event.ongoing:
                         history.put_event(replace(event, ongoing=False))
             return self._warmed_up(-NEVER)
         stream.restore(saved[1])
@@ -111,15 +111,11 @@ class Scorer:
         if not (changes := list(self._stream.changes.values())):
             return []
         self._stream.changes.clear()
-        known, record = (
-            {event.key: event for event in self._history.events()},
-            self.record(last, last),
-        )
-        events = [describe_change(record, change) for change in changes]
+        known = self._history.events()
+        events = describe_changes(self.record(last, last), changes, known)
         for event in events:
-            leaders = known[event.key].leaders if event.key in known else event.leaders
-            self._history.put_event(replace(event, leaders=leaders))
-        return [event for event in events if event.key not in known]
+            self._history.put_event(event)
+        return [event for event in events if event.key not in {old.key for old in known}]
 
     def _fill_gaps(self, late: Readings) -> None:
         """Rows that come after later ones were scored are added. A stored row is never changed."""

@@ -98,7 +98,7 @@ class Tracker:
     def _store(self, kind: Kind, burst: _Open, *, ongoing: bool) -> Event:
         record, span = self._record(burst.first, burst.last), (burst.first / 1e3, burst.last / 1e3)
         rows = record.rows_in(span)
-        earlier = (e for e in self._history.events() if e.key == (kind, span[0], ""))
+        earlier = (e for e in self._history.events() if e.key == (kind, span[0]))
         event = next(earlier, None)
         if event is None or (rows.stop > rows.start and record.span(rows) == span):
             event = describe(record, kind, rows)

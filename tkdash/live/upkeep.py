@@ -39,15 +39,16 @@ def prepare_refit(monitor_id: str, worker: Worker) -> str | None:
         for each in accepted_changes(entries)
         if (note := each.latest("accepted")) and note.when > last
     ]
-    if len(accepted) < ENOUGH_ACCEPTED and datetime.now(UTC) - last < EVERY:
+    count = sum(len(each.event.parts) for each in accepted)
+    if count < ENOUGH_ACCEPTED and datetime.now(UTC) - last < EVERY:
         return None
 
     tables = history.load(setup.model, setup.settings.timing.timezone, *history.latest(MOST_ROWS))
     if (recent := recent_normal(Record(setup.model, *tables, {}), entries)) is None:
         return None
     why = (
-        f"{len(accepted)} changes were accepted"
-        if len(accepted) >= ENOUGH_ACCEPTED
+        f"changes in {count} tags were accepted"
+        if count >= ENOUGH_ACCEPTED
         else f"{EVERY.days} days passed"
     )
     story = f"Prepared for {setup.settings.name} after {why}"

@@ -12,7 +12,7 @@ import pandas as pd
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Codes, chunks
-from tkdash.analytics.changes import Change
+from tkdash.analytics.changes import Part
 from tkdash.analytics.contributions import row_by_row
 from tkdash.analytics.evidence.specification import Specification
 from tkdash.analytics.methods import METHODS, Method
@@ -199,8 +199,8 @@ class Stream:
     def __init__(self, model: Model) -> None:
         self._model = model
         self.state: State = defaultdict(lambda: defaultdict(dict))
-        self.changes: dict[tuple[int, int, float], Change] = {}
-        """The latest standing changes, each as it was last seen."""
+        self.changes: dict[tuple[int, float, int], Part] = {}
+        """The parts of the latest standing changes, each as it was last seen."""
         self._columns: pd.Index | None = None
         self._positions: list[int] = []
 
@@ -258,7 +258,7 @@ class Stream:
                     values[at], times[at], follows[at], holds[at], self.state, traced=traced
                 )
                 pieces.append(piece)
-                self.changes |= {(each.mode, each.column, each.since): each for each in changes}
+                self.changes |= {each[:3]: each for each in changes}
         for key in list(self.changes)[:-_MOST_CHANGES] if len(self.changes) > _MOST_CHANGES else ():
             del self.changes[key]
         return Scored(*map(np.concatenate, zip(*pieces, strict=True))) if pieces[1:] else piece

@@ -63,7 +63,7 @@ class Running(Struct, frozen=True, dict=True):
     def holds(self, readings: Array, times: Array, memory: Memory) -> Codes:
         """For each row of the readings of `tags`, whether the plant is stopped or starting up."""
         with np.errstate(all="ignore"):
-            stopped = np.logical_not(self._value(self._tree, readings))
+            stopped = np.zeros(len(readings)) == self._value(self._tree, readings)
         known = ~np.isnan(readings).any(axis=1)
         stopped = held(memory, "stopped", stopped, known, False)
         stopped &= rows_since(memory, "known", known) <= _BLIND_ROWS

@@ -17,7 +17,7 @@ def live_subject(monitor_id: str, worker: Worker) -> Subject:
     events = worker.history.events
 
     def changes() -> list[Event]:
-        return [event for event in events() if event.change]
+        return [event for event in events() if event.parts]
 
     return Subject(monitor_id, name, setup.version, "watch", query, run, events, changes, logbook)
 

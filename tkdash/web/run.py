@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tkdash.analytics.arrays import Array, Mask, chunks, stretches
 from tkdash.analytics.detector import Detector
-from tkdash.diagnosis.events import Event, describe_change, find_events
+from tkdash.diagnosis.events import Event, describe_changes, find_events
 from tkdash.diagnosis.record import Record
 from tkdash.errors import InputError
 from tkdash.modeling.tags import locate, readings
@@ -35,7 +35,7 @@ class Run(Record):
 
     @cached_property
     def change_events(self) -> list[Event]:
-        return [describe_change(self, change) for change in self.changes]
+        return describe_changes(self, self.changes)
 
     @cached_property
     def raw(self) -> Array:

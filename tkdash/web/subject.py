@@ -42,14 +42,13 @@ class Subject:
 
     def address(self, event: Event) -> str:
         """Of an event's investigation."""
-        tag = event.change.tag if event.change else None
-        return self.url("investigate", event_span(event), kind=event.kind, of=tag)
+        return self.url("investigate", event_span(event), kind=event.kind)
 
     def entry(self, query: Query) -> Entry:
         """The event that an address names or, where it names none, those rows described anew."""
         notes, span = self.logbook.notes(self.source), span_of(query)
         kind = query.get("kind", "alarm")
-        named = (e for e in self.events() if e.key == (kind, span[0], query.get("of", "")))
+        named = (e for e in self.events() if e.key == (kind, span[0]))
         event, found = next((e for e in named if span[1] in (e.span[1], float("inf"))), None), True
         if event is None:
             run, found = self.run(span), False

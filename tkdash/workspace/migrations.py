@@ -45,15 +45,7 @@ HISTORY = [
     CREATE TABLE events (kind TEXT, first REAL, event TEXT NOT NULL, PRIMARY KEY (kind, first));
     CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, state TEXT NOT NULL);
     """,
-    """
-    ALTER TABLE events RENAME TO old_events;
-    CREATE TABLE events (
-        kind TEXT, first REAL, tag TEXT, event TEXT NOT NULL, PRIMARY KEY (kind, first, tag)
-    );
-    INSERT INTO events SELECT kind, first, '', event FROM old_events;
-    DROP TABLE old_events;
-    CREATE TABLE stream (one INTEGER PRIMARY KEY, model TEXT, until INTEGER, state BLOB);
-    """,
+    "CREATE TABLE stream (one INTEGER PRIMARY KEY, model TEXT, until INTEGER, state BLOB);",
 ]
 
 _NOT_COPIED = shutil.ignore_patterns("backups", "swept", "uploads", "*.lock", "*.draft")

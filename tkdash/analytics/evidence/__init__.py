@@ -35,7 +35,7 @@ class View(NamedTuple):
     inputs: Array
     """In their own units: the process tags, and then the other columns that the model reads."""
     rows: Array
-    """The process tags, standardised, with missing readings estimated."""
+    """The process tags, standardised, with missing readings estimated and context in range."""
     pairs: Array
     """[row | previous row], less what has been followed. NaN where a reading is not known."""
     statistics: Array

@@ -86,9 +86,8 @@ def _deeds(entry: Entry) -> list[Action]:
     )
 
 
-def _key(entry: Entry) -> str:
-    """Plain characters only, as Dash puts it into a property's name."""
-    return repr(entry.event.key).encode().hex()
+def _key(entry: Entry) -> int:
+    return round(1000 * entry.event.span[0])
 
 
 def _row(subject: Subject, entry: Entry) -> Component:

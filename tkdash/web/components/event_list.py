@@ -67,9 +67,7 @@ def event_rows(subject: Subject, entries: list[Entry]) -> list[dict[str, Any]]:
     return [
         {
             **{str(name): value for name, value in row.items()},
-            "Instrument": event.change.summary
-            if event.change
-            else event.instrument or event.finding,
+            "Instrument": event.summary if event.parts else event.instrument or event.finding,
             "id": f"{event.key} {each.found or event.span[1]}",
             "span": event.span,
             "address": subject.address(event),

@@ -83,7 +83,7 @@ def change_tone(standing: Sequence[Entry]) -> tuple[str, list[Entry]]:
 
 def _standing(standing: Sequence[Entry], otherwise: str) -> tuple[str, str, str]:
     tone, waiting = change_tone(standing)
-    summaries = [each.event.change.summary for each in waiting or standing if each.event.change]
+    summaries = [each.event.summary for each in waiting or standing]
     if not waiting:
         return tone, otherwise, f"Accepted: {'; '.join(summaries[:3])}." * bool(summaries)
     headline = f"{VERDICTS['changed']} since {waiting[0].event.period[0]}: {summaries[0]}"

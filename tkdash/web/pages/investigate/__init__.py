@@ -43,7 +43,7 @@ def layout(site: Site, query: Query) -> Component:
         download_link("Report", url("download/report", **query)),
     ]
     facts = [
-        f"{event.length}{f', peak {event.peak_text}' * (not event.change)}.",
+        f"{event.length}{f', peak {event.peak_text}' * (not event.parts)}.",
         event.mode and f"Mode “{event.mode}”.",
     ]
     tags = _trended(inquiry, query)

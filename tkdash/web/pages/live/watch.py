@@ -180,7 +180,7 @@ def _mark(site: Site, worker: Worker, query: Query) -> dict[str, Any]:
             query.get("during") or f"{_window(query)} {last_row // stride}",
             query.get("charts"),
         ],
-        "changes": [noted, [event.finding for event in events if event.change and event.ongoing]],
+        "changes": [noted, [event.finding for event in events if event.parts and event.ongoing]],
         "events": str(hash((noted, *((event.span, event.ongoing) for event in events)))),
     }
 

@@ -136,7 +136,7 @@ def _refit(subject: Subject, run: Run) -> Component:
         ticked += [_RECENT] * bool(recent.offsets)
     how = html.P(
         "A refit takes in what you have accepted, and the periods that you have marked as false "
-        "alarms. For a live monitor, one is prepared after 90 days or three accepted changes.",
+        "alarms. For a live monitor, one is prepared after 90 days or three accepted tags.",
         className="muted field",
     )
     button = dbc.Button("Refit and compare", id="refit", disabled=not options)
