@@ -112,16 +112,17 @@ def petrobras() -> None:
     frame = tkdash.read(
         tennessee_eastman.bibmon_folder() / "real_process_data/real_process_data.csv"
     ).frame
-    rows = []
-    for name, tool in TOOLS.items():
-        index = tool(frame["2017-12-24 12:00":"2018-01-01 00:00"], ["tag100"])
-        alarm = pd.Series(index(frame) > 1, frame.index)
+    rows, tools = [], [(name, tool, frame) for name, tool in TOOLS.items()]
+    tools.append(("tkdash without tag94", TOOLS["tkdash"], frame.drop(columns="tag94")))
+    for name, tool, own in tools:
+        index = tool(own["2017-12-24 12:00":"2018-01-01 00:00"], ["tag100"])(own)
+        alarm = pd.Series((index > 1) & np.isfinite(index), frame.index)
         before, during = (
             alarm["2018-01-01":"2018-01-02 05:55"],
             alarm["2018-01-02 06:00":"2018-01-02 09:00"],
         )
         rows.append({"tool": name, "before": percent(before), "during": percent(during)})
-    show("Petrobras export, % flagged", rows)
+    show("Petrobras export, % in alarm", rows)
 
 
 def skab(folder: Path) -> None:
@@ -152,6 +153,7 @@ def plants(folder: Path) -> None:
         ]
         rows.append({
             "plant": name, "grade": card.grade, "card alarms %": percent(card.false_alarms),
+            "card shift": round(card.typical_shift, 1),
             "next tenth %": percent(soon["alarm"]), "second half %": percent(scores["alarm"]),
             "card Q2": np.round(list(card.later_q2.values()) or list(model.q2.values()), 2),
             "second half Q2": np.round(later_q2, 2),

@@ -101,8 +101,8 @@ def judge(case: Case, method: str, limits: str) -> dict[str, object]:
         "data": case.name,
         "method": model.method.label,
         "limits": limits,
-        "false alarms": f"{normal['alarm'].mean():.1%}",
-        "detected": f"{faulty['alarm'][faulty['counted']].mean():.1%}",
+        "false alarms": f"{(normal['verdict'] != 'normal').mean():.1%}",
+        "detected": f"{(faulty['verdict'] != 'normal')[faulty['counted']].mean():.1%}",
         "mode, normal": named(normal),
         "mode, faulty": named(faulty),
     }

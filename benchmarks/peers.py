@@ -21,7 +21,13 @@ Index = Callable[[pd.DataFrame], np.ndarray]
 
 def tkdash_index(training: pd.DataFrame, quality: list[str]) -> Index:
     model = tkdash.fit(training, quality=quality)
-    return lambda rows: model.score(rows)["health"].to_numpy()
+
+    def index(rows: pd.DataFrame) -> np.ndarray:
+        """A standing change counts as flagged, as every verdict but normal does."""
+        scores = model.score(rows)
+        return scores["health"].mask(scores["verdict"] == "changed", np.inf).to_numpy()
+
+    return index
 
 
 def _prepared(training: pd.DataFrame, quality: list[str]) -> Callable[[pd.DataFrame], pd.DataFrame]:

@@ -136,7 +136,8 @@ def cost_of_landmarks() -> None:
         faulty = normal + bias * np.eye(tags + 1)[turn]
         for basis, kernels.EXACT_ROWS in (("every row", len(training)), ("landmarks", usual)):
             model = tkdash.fit(training, quality=[frame.columns[-1]])
-            rates = [f"{model.score(rows)['alarm'].mean():.2%}" for rows in (normal, faulty)]
+            verdicts = (model.score(rows)["verdict"] for rows in (normal, faulty))
+            rates = [f"{(each != 'normal').mean():.2%}" for each in verdicts]
             results.append({"data": name, "basis": basis, "false": rates[0], "detected": rates[1]})
     show("Landmarks against the exact model", results)
 

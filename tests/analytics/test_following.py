@@ -77,6 +77,15 @@ def test_more_noise_stands_too(simulate, steady):
     assert "t3" in changes(steady, frame)[0].leaders
 
 
+@pytest.mark.parametrize("rows", [100, 150])
+def test_one_long_fault_leaves_the_monitor_as_keen_as_before(simulate, steady, rows):
+    frame = simulate(800, seed=1)
+    frame.iloc[100 : 100 + rows, 2] += np.random.default_rng(1).normal(3, 2, rows)
+    for start in (450, 533, 671):
+        biased = frame.assign(t8=frame["t8"] + 1.2 * step(frame, start))
+        assert steady.score(biased)["alarm"][start + 5 : start + 45].mean() > 0.9
+
+
 def test_lone_spikes_raise_no_limit(simulate, steady):
     frame = simulate(1500, seed=1)
     frame.iloc[50:1300:90, 2] = 0

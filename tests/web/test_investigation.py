@@ -31,9 +31,9 @@ def test_from_alarm_to_trend_to_note_and_after_a_restart_to_the_report(open_faul
     user = open_fault()
     page = user.page
     page.locator("#event-list").get_by_text("2026-01-12 08:00").click()
-    expect(page).to_have_url(re.compile("row=960&span=900"))
+    expect(page).to_have_url(re.compile(r"row=3\d\d&span=\d{3}$"))
     user.press("Investigate")
-    user.sees("Process fault since 2026-01-12 08:00, led by XMV 10")
+    user.sees("Process fault from 2026-01-12 08:00 to 16:")
     expect(page.locator(".contribution").first).to_contain_text(re.compile(r"XMV 10.*% high"))
 
     bar = page.locator(".contribution").nth(5)
@@ -55,7 +55,7 @@ def test_from_alarm_to_trend_to_note_and_after_a_restart_to_the_report(open_faul
     page.goto(address)
     user.press("Back to the charts")
     expect(page.locator("#event-list")).to_contain_text("Acknowledged")
-    page.locator("#event-list").get_by_role("link", name="Investigate").click()
+    page.locator("#event-list").get_by_role("link", name="Investigate").last.click()
     user.sees("Cooling water was warm")
 
     offline = browser.new_context(offline=True).new_page()
@@ -119,7 +119,7 @@ def test_two_tabs_lose_nothing_and_text_stays_text(open_fault, browser):
     cells = openpyxl.load_workbook(other.download("Events as Excel")).active[2]
     assert MARKUP in [cell.value for cell in cells]
     assert {cell.data_type for cell in cells} <= {"s", "n"}
-    assert pd.read_csv(other.download("Events as CSV"))["Name"].tolist() == [f"'{MARKUP}"]
+    assert pd.read_csv(other.download("Events as CSV"))["Name"][0] == f"'{MARKUP}"
     assert len(pd.read_excel(other.download("Scores as Excel"), engine="openpyxl")) == 960
 
 
@@ -167,4 +167,4 @@ def test_a_false_alarm_is_learned_only_by_adopting_a_refit(server, user, workspa
 
     page.get_by_role("link", name="tkdash").click()
     user.drop(exported)
-    user.sees("Plant_v2: T-KPLS of 5 tags on 79")
+    user.sees("Plant_v2: T-KPLS of 5 tags on 6")

@@ -31,7 +31,7 @@ def test_petrobras_from_upload_to_the_fault(user, petrobras_csv):
 
     user.press("Monitor with this model")
     user.drag("charts", 0.73, 0.825)
-    expect(user.status).to_contain_text("Normal operation at 2018-01-02 0")
+    expect(user.status).to_contain_text("tag94 is no longer constant")
     user.press("Play")
     expect(user.status).to_contain_text("since 2018-01-02 06:05")
     user.press("Pause")
@@ -63,7 +63,7 @@ def test_tennessee_eastman_fault_1_on_a_second_upload(user, tep, tmp_path):
     page.on("response", lambda answer: answers.append(answer))
     user.press("Play")
     expect(user.status).to_contain_text("Normal operation")
-    expect(user.status).to_contain_text("since 2026-01-12 08:0")
+    expect(user.status).to_contain_text("Quality at risk since 2026-01-12 08:")
 
     # The points that arrived piece by piece are the scores, each once.
     user.press("Pause")

@@ -69,7 +69,8 @@ def test_modes_found_automatically_are_renamed_and_a_change_is_shown(user):
     user.press("Monitor with this model")
     expect(user.status).to_contain_text("Mode 2")
     page.goto(f"{page.url.split('&row=')[0]}&row=610")
-    expect(user.status).to_contain_text("Changing to mode “Mode 2”")
+    expect(user.status).to_contain_text("Changing mode")
+    user.sees("between known modes, near “Mode 2”")
     expect(page.locator("#charts .ytick", has_text="<b>Slow</b>")).to_be_visible()
 
 

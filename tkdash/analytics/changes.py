@@ -11,7 +11,7 @@ import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes, Mask, stretches
 from tkdash.analytics.evidence import Signal
-from tkdash.analytics.following import PERIODS_A_SHIFT, SILENT, Following
+from tkdash.analytics.following import PERIODS_A_SHIFT, SILENT, Allowances, Following
 from tkdash.analytics.memory import Memory, held, latched, with_past
 from tkdash.analytics.normal import Normal
 
@@ -68,26 +68,30 @@ def tag_columns(levels: Array, normal: Normal, following: Following, memory: Mem
     blamed = shifts != 0
     shifts = np.where(blamed, shifts, following.unusual(levels - shifts, normal) * ~normal.context)
     beyond = np.abs(normal.beyond_range(levels)) * (shifts != 0)
-    moved = blamed & (moves > _LEAST_SHIFT) | _is_largest(moves * (shifts != 0))
+    moved = blamed & (moves > _LEAST_SHIFT) | _is_largest(moves * (shifts != 0)) & (moves > 1)
     may_creep = blamed | _is_largest(beyond) & (beyond > _FAR_BEYOND_RANGE)
     sizes, scale = np.hstack([shifts, -shifts]).clip(0), normal.scaling.scale
     limits, units = np.tile(following.creep, 2), np.append(scale, -scale)
     return Columns(sizes, np.tile(moved, 2), np.tile(may_creep, 2), limits, units)
 
 
-def noise_columns(raised: Array, signals: Codes, memory: Memory) -> Columns:
-    """From how far the limits that are being passed have been raised.
-
-    That of a range or of a constant tag is never raised silently.
-    """
+def noise_columns(raised: Allowances, signals: Codes, memory: Memory) -> Columns:
+    """From how far limits have been raised. That of a range or a constant is never so silently."""
     is_constant = signals == Signal.CONSTANT
-    raised = raised * np.where(is_constant | (signals == Signal.RANGE), SILENT, 1)
-    sizes = np.column_stack([raised[:, ~is_constant].max(axis=1), raised[:, is_constant]])
+
+    def gathered(each: Array) -> Array:
+        return np.column_stack([each[:, ~is_constant].max(axis=1), each[:, is_constant]])
+
+    weights = np.where(is_constant | (signals == Signal.RANGE), SILENT, 1)
+    sizes, loud = (
+        gathered(raised.factors * raised.needed * weights),
+        gathered(1.0 * raised.loud) > 0,
+    )
     louder, ones = (
         sizes > _LOUDER * _two_shifts_ago(memory, "noise", sizes),
         np.ones(sizes.shape[1]),
     )
-    return Columns(sizes, louder, np.ones_like(louder), SILENT * ones, ones)
+    return Columns(sizes, louder & loud, loud, SILENT * ones, ones)
 
 
 def account(

@@ -4,6 +4,8 @@ Both come from a stream's own past, period by period, and never from its alarms.
 followed is reported by changes.py.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,18 +22,30 @@ _LEEWAY = 0.5
 _SAMPLE_PERIODS, _SAMPLE_ROWS = 400, 4000
 
 # Noise is followed later than a level is, so that a step is never taken for noise. It is steady
-# if it is there in most of the recent periods, and usual if it is in three of 14 longer epochs.
+# if it is there in most of the recent periods, and usual if it is in several epochs, far apart.
 _STEADY, _RECENT = 7, 13
 _USUAL, _EPOCHS, _EPOCH = 3, 14, 7
+_ONE_FAULT, _CALM = 2, 2
 _STEADY_MARGIN, _WIDEST_MARGIN, _CALM_SPREAD = 1.5, 5, 1.2
 SILENT = 10
 """How far a limit may be raised without that being a change."""
 _SPIKE, _LOUDEST = 2, 1e6
 
 # The limit for a creep: in spreads about what the others imply, as a multiple of what held-out
-# training shows, and at most in standard deviations, for an ordinary tag and a drifting one.
+# training shows, and its bounds in standard deviations, the last for a drifting tag.
 _CREEP, _HELD_OUT_MARGIN = 8, 3
-_LARGEST_CREEP, _LARGEST_DRIFT = 4, 8
+# Fewer training rows than these understate how far a tag wanders.
+_LONG_TRAINING = 2000
+_LEAST_CREEP, _LARGEST_CREEP, _LARGEST_DRIFT = 0.5, 4, 8
+
+
+class Allowances(NamedTuple):
+    factors: Array
+    """By which the limits are raised."""
+    needed: Mask
+    """Where the evidence keeps passing its trained limit."""
+    loud: Mask
+    """Where it has done so in this very period."""
 
 
 class Following(Struct, frozen=True):
@@ -78,14 +92,14 @@ class Following(Struct, frozen=True):
         offsets[at[farther]] = 0
         return offsets
 
-    def allowances(self, periods: Periods, ratios: Array) -> tuple[Array, Mask]:
-        """Periods x signals: by how much each limit is raised, and whether it is being passed.
+    def allowances(self, periods: Periods, ratios: Array) -> Allowances:
+        """For each period and signal.
 
         A restless plant has a long tail, so the margin is the ratio of usual peaks to typical ones.
         """
         peaks = period_peaks(periods, ratios)
         if not periods.count:
-            return peaks, peaks > 1
+            return Allowances(peaks, peaks > 1, peaks > 1)
         trained = self.peaks.shape[1]
         columns = ((0, 0), (0, ratios.shape[1] - trained))
         whole = with_past(periods.memory, "peaks", peaks, np.pad(self.peaks, columns))
@@ -96,11 +110,18 @@ class Following(Struct, frozen=True):
         steady[trained:] = recent[trained:, :, -PERIODS_A_SHIFT]
         epochs = np.maximum.reduce([windows[..., at::_EPOCH] for at in range(_EPOCH)])
         usual = np.sort(epochs)[..., -_USUAL]
-        typical = np.sort(windows[..., ::_USUAL])[..., _EPOCHS * _EPOCH // _USUAL // 2]
+        typical = np.sort(windows[..., ::_EPOCH])[..., _EPOCHS // 2]
+        # One long fault that is over says nothing about a plant that is calm again.
+        earlier = epochs[..., :-1]
+        apart = np.abs(np.arange(_EPOCHS - 1) - earlier.argmax(axis=-1)[..., None]) > _ONE_FAULT
+        is_calm = earlier[..., -1] < np.minimum(_CALM * typical, 1)
+        usual = np.where(is_calm, np.minimum(usual, (earlier * apart).max(axis=-1)), usual)
         margin = (usual / (_CALM_SPREAD * typical + 0.01)).clip(1, _WIDEST_MARGIN)
         raised = np.minimum(usual * margin, np.maximum(_WIDEST_MARGIN * highest, SILENT))
         raised = np.maximum(raised, _STEADY_MARGIN * steady).clip(1)
-        return raised.T, (np.minimum(np.maximum(steady, usual), highest) > 1).T
+        return Allowances(
+            raised.T, (np.minimum(np.maximum(steady, usual), highest) > 1).T, peaks > 1
+        )
 
 
 def fit_following(rows: Array, normal: Normal, shift: int) -> Following:
@@ -111,10 +132,13 @@ def fit_following(rows: Array, normal: Normal, shift: int) -> Following:
     levels = _typical(means, whitener, stride=1 + len(means) // _SAMPLE_PERIODS)
     both = np.hstack([levels, levels @ normal.to_residuals])
     leeway = _LEEWAY * np.append(np.ones(rows.shape[1]), normal.spread)
-    creep = np.minimum(
-        np.maximum(_CREEP * normal.spread, _HELD_OUT_MARGIN * _held_out_creep(rows, levels)),
-        np.where(normal.drifting, _LARGEST_DRIFT, _LARGEST_CREEP),
-    )
+    sample = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
+    creep = np.maximum(
+        _CREEP
+        * max(_LONG_TRAINING / len(rows), 1) ** 0.5
+        * (sample @ normal.to_residuals).std(axis=0),
+        _HELD_OUT_MARGIN * _held_out_creep(sample, levels),
+    ).clip(_LEAST_CREEP, np.where(normal.drifting, _LARGEST_DRIFT, _LARGEST_CREEP))
     low, high = both.min(axis=0) - leeway, both.max(axis=0) + leeway
     return Following(shift, whitener, low, high, creep, np.empty((_EPOCHS * _EPOCH - 1, 0)))
 
@@ -138,7 +162,7 @@ def period_peaks(periods: Periods, ratios: Array) -> Array:
 def _held_out_creep(rows: Array, levels: Array) -> Array:
     """Each tag's largest level, given the others, as one half of training sees the whole."""
     largest = np.zeros(rows.shape[1])
-    for half in np.array_split(rows[:: 1 + len(rows) // _SAMPLE_ROWS], 2):
+    for half in np.array_split(rows, 2):
         centred = half - (mean := half.mean(axis=0))
         precision = fit_precision(centred, np.zeros(half.shape, dtype=bool))
         residuals = (levels - mean) @ precision / precision.diagonal()

@@ -14,6 +14,7 @@ _RIDGE = 0.01
 # Far beyond any limit, and still far from overflow when squared.
 _FARTHEST = 1e9
 _BETWEEN_BLOCKS, _ON_THE_WAY = 0.6, 0.1
+_BULK = 1.5
 _LEVELS, _AT_REST = 8, 0.95
 
 
@@ -97,7 +98,11 @@ class Normal(Struct, frozen=True, dict=True):
         """Where a context tag is out of its range, all tags are taken back along with it."""
         if not self.context.any():
             return rows
-        return rows - self.beyond_range(rows)[:, self.context] @ self._along_context
+        # To well within it, as the rows at the very edge are rare in every way.
+        beyond = (self.beyond_range(rows) != 0) * (
+            rows - rows.clip(-_BULK, _BULK).clip(self.low, self.high)
+        )
+        return rows - beyond[:, self.context] @ self._along_context
 
     @cached_property
     def _along_context(self) -> Array:
@@ -141,16 +146,24 @@ def fit_precision(rows: Array, missing: Mask) -> Array:
     return precision
 
 
-def drifting_tags(rows: Array) -> Mask:
+def drifting_tags(rows: Array, context: Mask) -> Mask:
     """Most of the variance lies between blocks of time, and not because of a few steps."""
     rows = rows[:: 1 + len(rows) // 10_000]
-    means = np.array([block.mean(axis=0) for block in np.array_split(rows, BLOCKS)])
     low, high = np.quantile(rows, [0.05, 0.95], axis=0)
     midway = np.abs(rows - (low + high) / 2) < (high - low) / 6
-    slow = means.var(axis=0) > _BETWEEN_BLOCKS * rows.var(axis=0)
+    slow = _is_slow(rows)
+    if context.any():
+        # What follows the weather has a normal level all the same.
+        left = rows - rows[:, context] @ np.linalg.lstsq(rows[:, context], rows)[0]
+        slow &= _is_slow(left) & ~context
     drifting: Mask = slow & (midway.mean(axis=0) > _ON_THE_WAY)
     drifting[drifting] = [not _moves_in_steps(tag) for tag in rows.T[drifting]]
     return drifting
+
+
+def _is_slow(rows: Array) -> Mask:
+    means = np.array([block.mean(axis=0) for block in np.array_split(rows, BLOCKS)])
+    return means.var(axis=0) > _BETWEEN_BLOCKS * rows.var(axis=0)
 
 
 def _moves_in_steps(values: Array) -> bool:

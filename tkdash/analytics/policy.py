@@ -69,8 +69,8 @@ def decide(
     # 1. Limits are raised where the plant is restless, but never one that a person has set.
     ratios = found.ratios
     if periods and following:
-        raised, passed = following.allowances(periods, ratios * detector.is_raised)
-        ratios = ratios / periods.per_row("allowances", raised, np.ones(len(is_set)))
+        raised = following.allowances(periods, ratios * detector.is_raised)
+        ratios = ratios / periods.per_row("allowances", raised.factors, np.ones(len(is_set)))
 
     # 2. A hold excuses the evidence. A learned false alarm does not excuse a specification.
     if holds.any():
@@ -98,7 +98,7 @@ def decide(
         if periods.count:
             memory = memories["changes"]
             tags = tag_columns(found.levels, detector.normal, following, memory)
-            noise = noise_columns(raised * passed, detector.signals, memory)
+            noise = noise_columns(raised, detector.signals, memory)
             stands, changes = account(tags, noise, alarmed, periods.at_ends(times), mode, memory)
         standing = periods.per_row("standing", stands, np.zeros((), dtype=bool))
         verdict[standing & ~alarm] = Verdict.CHANGED

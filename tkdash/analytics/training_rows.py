@@ -64,5 +64,5 @@ def standardised(
     quality = quality_scaling.standardise(quality)
     ends = np.fmin.reduce(readings), np.fmax.reduce(readings)
     low, high = (scaling.standardise(end) for end in ends)
-    normal = Normal(scaling, precision, low, high, drifting_tags(rows) & ~context, context)
+    normal = Normal(scaling, precision, low, high, drifting_tags(rows, context), context)
     return TrainingRows(rows, missing, quality, restart, trusted, normal, quality_scaling, rows)

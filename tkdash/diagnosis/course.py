@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from tkdash.analytics.arrays import Array, Codes
+from tkdash.analytics.policy import Verdict
 from tkdash.diagnosis.record import Record
 
 BAND = 3
@@ -37,7 +38,7 @@ def surroundings(record: Record, rows: slice) -> slice:
     return slice(max(rows.start - margin, 0), min(rows.stop + margin, record.rows))
 
 
-def course(record: Record, rows: slice) -> Course:
+def course(record: Record, rows: slice, *, standing: bool = False) -> Course:
     view, health = surroundings(record, rows), record.column("health")
     dense = slice(max(rows.start - _LEAD_IN, 0), min(rows.start + _DENSE_ROWS, view.stop))
     sample = np.concatenate([
@@ -45,8 +46,10 @@ def course(record: Record, rows: slice) -> Course:
         np.arange(dense.start, dense.stop),
         _worst_rows(health, slice(dense.stop, view.stop), _LATER_ROWS),
     ])  # fmt: skip
-    baseline, (mean, scale) = record.baseline(rows.start), record.normal(sample)
+    baseline, (mean, scale) = record.baseline(rows.start) * (not standing), record.normal(sample)
     seen = record.departures(sample, baseline)
+    seen.from_normal[stopped := record.codes("verdict")[sample] == Verdict.STOPPED] = np.nan
+    seen.from_expected[stopped] = np.nan
     expected = record.readings(sample) - seen.from_expected * scale
     onsets = _onsets(record, rows, sample, seen.from_normal)
     return Course(sample, seen.from_normal, expected, mean + baseline, scale, onsets)

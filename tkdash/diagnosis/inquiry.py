@@ -25,11 +25,13 @@ class Inquiry:
 
     @cached_property
     def ranking(self) -> list[Ranked]:
-        return rank_tags(self.record, self.rows, self.statistic)
+        return rank_tags(
+            self.record, self.rows, self.statistic, standing=bool(self.entry.event.parts)
+        )
 
     @cached_property
     def course(self) -> Course:
-        return course(self.record, self.rows)
+        return course(self.record, self.rows, standing=bool(self.entry.event.parts))
 
     @property
     def headline(self) -> str:

@@ -37,13 +37,21 @@ def telling_rows(record: Record, rows: slice, statistic: str = "health") -> Code
     return candidates.take(np.unique(picks))
 
 
-def rank_tags(record: Record, rows: slice, statistic: str = "health") -> list[Ranked]:
+def calm_rows(record: Record, rows: slice) -> Codes:
+    """An even sample of the rows outside alarms, which show a standing change by itself."""
+    calm: Codes = rows.start + np.flatnonzero(record.column("health")[rows] <= 1)
+    return calm[:: 1 + len(calm) // _SAMPLE_ROWS]
+
+
+def rank_tags(
+    record: Record, rows: slice, statistic: str = "health", *, standing: bool = False
+) -> list[Ranked]:
     """Every tag, the most telling first. Empty where no row has data."""
     model, position = record.model, record.model.position_of(statistic)
-    sample = telling_rows(record, rows, statistic)
+    sample = calm_rows(record, rows) if standing else telling_rows(record, rows, statistic)
     if not sample.size:
         return []
-    baseline = record.baseline(int(sample[0]))
+    baseline = record.baseline(int(sample[0])) * (not standing)
     if position is None:
         parts = record.departures(sample, baseline).evidence
     else:

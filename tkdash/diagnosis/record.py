@@ -131,7 +131,10 @@ class Record:
         """
         event, unmoved = self.event_at(row), np.zeros(len(self.model.tags))
         start = row if event is None else event.start
-        if not Signal.NONE < self.codes("raised_by")[start] < Signal.SPECIFICATION:
+        if (
+            not self.column("alarm")[start]
+            or self.codes("raised_by")[start] >= Signal.SPECIFICATION
+        ):
             return unmoved
         before = np.arange(max(start - _BEFORE[0], 0), max(start - _BEFORE[1], start // 2))[
             -_BEFORE[0] :

@@ -8,6 +8,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from tkdash.diagnosis.events import Event
 from tkdash.diagnosis.log import Action, Entry
 from tkdash.errors import InputError
 from tkdash.web.access import visitor
@@ -18,21 +19,24 @@ _SHELVES = {"8 hours": 8, "a day": 24, "a week": 168, "a month": 720}
 _MOST_LISTED = 30
 
 
-def change_panel(subject: Subject) -> Component:
+def change_panel(subject: Subject, only: Event | None = None) -> Component:
     """The store `changes-noted` moves on with each deed, for the page to follow."""
+    key = _key(only) if only else None
     return html.Div([
-        html.Div(change_list(subject), id="changes"),
-        dcc.Store(id="changes-of", data=subject.query),
+        html.Div(change_list(subject, key), id="changes"),
+        dcc.Store(id="changes-of", data=subject.query | ({"only": key} if key else {})),
         dcc.Store(id="changes-noted", data=0),
     ])  # fmt: skip
 
 
-def change_list(subject: Subject) -> Component | None:
+def change_list(subject: Subject, only: int | None = None) -> Component | None:
     """Those that still stand, and then the latest that have ended."""
     entries = sorted(
         subject.change_entries(), key=lambda each: (not each.event.ongoing, -each.event.span[0])
     )
-    if "live" in subject.query:
+    if only is not None:
+        entries = [each for each in entries if _key(each.event) == only]
+    elif "live" in subject.query:
         entries = [each for each in entries if each.event.ongoing]
     if not entries:
         return None
@@ -52,13 +56,14 @@ def register(app: Dash, site: Site) -> None:
         State("changes-of", "data"),
         prevent_initial_call=True,
     )
-    def note(clicks: list[int | None], query: dict[str, str]) -> tuple[Any, int]:
+    def note(clicks: list[int | None], query: dict[str, Any]) -> tuple[Any, int]:
         if not any(clicks):
             raise PreventUpdate
         button: Any = ctx.triggered_id
         subject = site.subject(query)
         entry = next(
-            (each for each in subject.change_entries() if _key(each) == button["change"]), None
+            (each for each in subject.change_entries() if _key(each.event) == button["change"]),
+            None,
         )
         if entry is None or button["action"] not in (
             "acknowledged",
@@ -75,7 +80,7 @@ def register(app: Dash, site: Site) -> None:
             subject.logbook.add(
                 subject.source, entry.event, visitor().name, [(button["action"], "")], until
             )
-        return change_list(subject), subject.logbook.count()
+        return change_list(subject, query.get("only")), subject.logbook.count()
 
 
 def _deeds(entry: Entry) -> list[Action]:
@@ -86,13 +91,13 @@ def _deeds(entry: Entry) -> list[Action]:
     )
 
 
-def _key(entry: Entry) -> int:
-    return round(1000 * entry.event.span[0])
+def _key(event: Event) -> int:
+    return round(1000 * event.span[0])
 
 
 def _row(subject: Subject, entry: Entry) -> Component:
     def identity(action: Action, hours: int = 0) -> dict[str, Any]:
-        return {"change": _key(entry), "action": action, "hours": hours}
+        return {"change": _key(entry.event), "action": action, "hours": hours}
 
     quiet: dict[str, Any] = {"size": "sm", "color": "secondary"}
     shelves = [
@@ -118,5 +123,6 @@ def _row(subject: Subject, entry: Entry) -> Component:
     ]
     tools = [controls[deed] for deed in _deeds(entry)] * visitor().is_engineer
     return html.Li(
-        [html.Div(text), html.Span(tools, className="actions")], className=entry.state.lower()
+        [html.Div(text), html.Span(tools, className="actions")],
+        className=entry.state.lower() * event.ongoing,
     )

@@ -11,7 +11,7 @@ from tkdash.diagnosis.log import Entry, log_table
 from tkdash.web.components.basics import link_button
 from tkdash.web.subject import Subject
 
-_WIDTHS = {"Start": 172, "Length": 84, "Peak": 90, "Verdict": 140, "Mode": 110, "State": 125}
+_WIDTHS = {"Start": 172, "Length": 84, "Peak": 90, "Verdict": 150, "Mode": 110, "State": 125}
 _STRETCHED = {"Leading tags": 1.8, "Instrument": 2.8, "Name": 1.1, "Like": 1.1}
 _ORDER = [*list(_WIDTHS)[:5], "Leading tags", "Instrument", "State", "Name", "Like"]
 

@@ -13,8 +13,8 @@ _SHADES = {
     "Excluded": ("rgba(224,140,20,0.28)", "middle center"),
     "Suspect": ("rgba(224,140,20,0.28)", "middle center"),
     "Trusted": ("rgba(47,127,209,0.22)", "middle center"),
-    "Stopped": ("rgba(128,140,155,0.3)", "bottom center"),
-    "Stopped?": ("rgba(128,140,155,0.18)", "bottom center"),
+    "Stopped": ("rgba(128,140,155,0.3)", "top center"),
+    "Stopped?": ("rgba(128,140,155,0.18)", "top center"),
     "Fault": ("rgba(224,53,43,0.14)", "top center"),
 }
 _LABELLED = 5

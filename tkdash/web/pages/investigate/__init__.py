@@ -11,6 +11,7 @@ from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.diagnosis.log import overlap
 from tkdash.web.access import for_viewers
 from tkdash.web.components.basics import download_link, graph, heading, link_button, notice
+from tkdash.web.components.changes import change_panel
 from tkdash.web.figures.evidence import evidence
 from tkdash.web.navigation import Query, go, remember, url
 from tkdash.web.pages.investigate import notes, scatter
@@ -58,13 +59,14 @@ def layout(site: Site, query: Query) -> Component:
         className="panel",
     )
     figure = graph("evidence", evidence(inquiry, run.axis, tags), height="max(560px, 72vh)")
+    standing = change_panel(subject, event) if event.parts else None
     timeline = html.Div([figure, html.Small(_KEY)], className="panel")
     return html.Div([
         heading(inquiry.headline, " ".join(filter(None, [*facts, *inquiry.findings])), *actions),
         html.Div(
             [
                 html.Div([contributions, notes.layout(site, inquiry.entry)]),
-                html.Div([timeline, scatter.layout()]),
+                html.Div([standing, timeline, scatter.layout()]),
             ],
             className="columns narrow-first",
         ),

@@ -37,6 +37,9 @@ def layout(site: Site, entry: Entry) -> Component:
         dbc.Button(label, id=f"note-{action}", size="sm", color="secondary" if at else "primary")
         for at, (action, label) in enumerate(_BUTTONS.items())
     ]
+    # A standing change is accepted or not, and is never a false alarm.
+    if entry.event.parts:
+        buttons[:3] = [html.Span(buttons[:3], hidden=True)]
     form = [
         html.Label([html.Span("Name", className="visually-hidden"), name]),
         html.Datalist([html.Option(value=each) for each in known], id="known-names"),
