@@ -51,7 +51,7 @@ def measure(model: tkdash.Model) -> dict[str, object]:
         "leads at 4σ": leads(model, 4),
         "leads at 100σ": leads(model, 100),
         "events, normal": len(found[0]),
-        "faults with one event": sum(alarms[fault] == 1 for fault in DETECTABLE),
+        "alarm events a fault": round(np.mean([alarms[fault] for fault in DETECTABLE]), 1),
         "right name": right,
         "called new without its name": new,
     }

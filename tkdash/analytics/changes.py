@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tkdash.analytics.arrays import Array, Codes, Mask, stretches
 from tkdash.analytics.evidence import Signal
 from tkdash.analytics.following import PERIODS_A_SHIFT, SILENT, Allowances, Following
-from tkdash.analytics.memory import Memory, held, latched, with_past
+from tkdash.analytics.memory import Memory, held, latched, rows_since, with_past
 from tkdash.analytics.normal import Normal
 
 # In spreads about what the others imply: the least shift of a tag that counts at all.
@@ -51,7 +52,8 @@ class Columns(NamedTuple):
     sizes: Array
     """0 where nothing has changed."""
     moved: Mask
-    may_creep: Mask
+    urgency: Array
+    """What a size counts for without an alarm."""
     limits: Array
     units: Array
 
@@ -69,10 +71,12 @@ def tag_columns(levels: Array, normal: Normal, following: Following, memory: Mem
     shifts = np.where(blamed, shifts, following.unusual(levels - shifts, normal) * ~normal.context)
     beyond = np.abs(normal.beyond_range(levels)) * (shifts != 0)
     moved = blamed & (moves > _LEAST_SHIFT) | _is_largest(moves * (shifts != 0)) & (moves > 1)
-    may_creep = blamed | _is_largest(beyond) & (beyond > _FAR_BEYOND_RANGE)
+    # A tag that has left its own normal band as well counts double.
+    doubled = 1.0 + (~normal.drifting & (np.abs(levels) > following.band))
+    urgency = np.where(blamed, doubled, _is_largest(beyond) & (beyond > _FAR_BEYOND_RANGE))
     sizes, scale = np.hstack([shifts, -shifts]).clip(0), normal.scaling.scale
     limits, units = np.tile(following.creep, 2), np.append(scale, -scale)
-    return Columns(sizes, np.tile(moved, 2), np.tile(may_creep, 2), limits, units)
+    return Columns(sizes, np.tile(moved, 2), np.tile(urgency, 2), limits, units)
 
 
 def noise_columns(raised: Allowances, signals: Codes, memory: Memory) -> Columns:
@@ -91,7 +95,7 @@ def noise_columns(raised: Allowances, signals: Codes, memory: Memory) -> Columns
         sizes > _LOUDER * _two_shifts_ago(memory, "noise", sizes),
         np.ones(sizes.shape[1]),
     )
-    return Columns(sizes, louder & loud, loud, SILENT * ones, ones)
+    return Columns(sizes, louder & loud, 1.0 * loud, SILENT * ones, ones)
 
 
 def account(
@@ -99,17 +103,24 @@ def account(
 ) -> tuple[Mask, list[Part]]:
     """Whether a change stands after each period, and the parts that these periods touch.
 
-    `alarmed` is the share of each period's rows that were in alarm.
+    `alarmed` is the share of each period's rows that were in alarm, and plainly so.
     """
-    sizes, moved, may_creep, limits, units = (
+    sizes, moved, urgency, limits, units = (
         np.concatenate(each, axis=-1) for each in zip(tags, noise, strict=True)
     )
-    shares = with_past(memory, "alarmed", alarmed, np.zeros(PERIODS_A_SHIFT - 1))
-    lasted = np.convolve(shares, np.ones(PERIODS_A_SHIFT), "valid") > _LASTED * PERIODS_A_SHIFT
+    shares = with_past(memory, "alarmed", alarmed, np.zeros((PERIODS_A_SHIFT - 1, 2)))
+    lasted, plainly = (
+        sliding_window_view(shares, PERIODS_A_SHIFT, axis=0).mean(axis=-1).T[..., None] > _LASTED
+    )
     past = with_past(memory, "sizes", sizes, np.zeros((2, len(limits))))
     lately = np.maximum.reduce([past[:-2], past[1:-1], sizes])
-    standing = latched(memory, "crept", may_creep & (sizes > limits), lately < _RELEASE * limits)
-    standing |= latched(memory, "jumped", lasted[:, None] & moved & (sizes > 0), lately == 0)
+    standing = latched(
+        memory, "crept", urgency * sizes > limits, urgency.clip(1) * lately < _RELEASE * limits
+    )
+    standing |= latched(memory, "jumped", plainly & moved & (sizes > 0), lately == 0)
+    # A faint alarm may be no more than slow wander, so its change stands only for a shift.
+    is_over = rows_since(memory, "lasted", lasted[:, 0])[:, None] > PERIODS_A_SHIFT
+    standing |= latched(memory, "faint", lasted & moved & (sizes > 0), is_over | (lately == 0))
 
     count = len(tags.limits) // 2
     parts = [

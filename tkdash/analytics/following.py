@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tkdash.analytics.arrays import Array, Mask, matrix_power, row_dot
 from tkdash.analytics.memory import Periods, with_past
-from tkdash.analytics.normal import Normal, fit_precision
+from tkdash.analytics.normal import BAND, Normal, fit_precision
 
 PERIODS_A_SHIFT = 5
 # A step is followed once it fills most of these, which is after a shift.
@@ -24,19 +24,19 @@ _SAMPLE_PERIODS, _SAMPLE_ROWS = 400, 4000
 # Noise is followed later than a level is, so that a step is never taken for noise. It is steady
 # if it is there in most of the recent periods, and usual if it is in several epochs, far apart.
 _STEADY, _RECENT = 7, 13
-_USUAL, _EPOCHS, _EPOCH = 3, 14, 7
+_USUAL, _EPOCHS, _EPOCH = 3, 24, 7
 _ONE_FAULT, _CALM = 2, 2
-_STEADY_MARGIN, _WIDEST_MARGIN, _CALM_SPREAD = 1.5, 5, 1.2
+_STEADY_MARGIN, _WIDEST_MARGIN, _CALM_SPREAD = 1.5, 8, 1.2
 SILENT = 10
 """How far a limit may be raised without that being a change."""
-_SPIKE, _LOUDEST = 2, 1e6
+_SPIKE, _LOUDEST = 3, 1e6
 
-# The limit for a creep: in spreads about what the others imply, as a multiple of what held-out
-# training shows, and its bounds in standard deviations, the last for a drifting tag.
+# The limit for a creep: in spreads about what the others imply, and as a multiple of what held-out
+# training shows. In standard deviations: the least, and the most for a drifting tag.
 _CREEP, _HELD_OUT_MARGIN = 8, 3
+_LEAST_CREEP, _LARGEST_DRIFT = 0.5, 8
 # Fewer training rows than these understate how far a tag wanders.
 _LONG_TRAINING = 2000
-_LEAST_CREEP, _LARGEST_CREEP, _LARGEST_DRIFT = 0.5, 4, 8
 
 
 class Allowances(NamedTuple):
@@ -57,6 +57,8 @@ class Following(Struct, frozen=True):
     """Where the level stayed in training: of each tag, and then of each tag's residual."""
     creep: Array
     """How far each tag may creep from what the others imply."""
+    band: float
+    """How far from its mean a tag's own level may wander."""
     peaks: Array
     """Periods x signals: how high the evidence went at the end of training."""
 
@@ -132,15 +134,21 @@ def fit_following(rows: Array, normal: Normal, shift: int) -> Following:
     levels = _typical(means, whitener, stride=1 + len(means) // _SAMPLE_PERIODS)
     both = np.hstack([levels, levels @ normal.to_residuals])
     leeway = _LEEWAY * np.append(np.ones(rows.shape[1]), normal.spread)
-    sample = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
-    creep = np.maximum(
-        _CREEP
-        * max(_LONG_TRAINING / len(rows), 1) ** 0.5
-        * (sample @ normal.to_residuals).std(axis=0),
-        _HELD_OUT_MARGIN * _held_out_creep(sample, levels),
-    ).clip(_LEAST_CREEP, np.where(normal.drifting, _LARGEST_DRIFT, _LARGEST_CREEP))
     low, high = both.min(axis=0) - leeway, both.max(axis=0) + leeway
-    return Following(shift, whitener, low, high, creep, np.empty((_EPOCHS * _EPOCH - 1, 0)))
+
+    sample, doubt = (
+        rows[:: 1 + len(rows) // _SAMPLE_ROWS],
+        max(_LONG_TRAINING / len(rows), 1) ** 0.5,
+    )
+    by_rows, by_levels = (
+        _CREEP * doubt * (each @ normal.to_residuals).std(axis=0) for each in (sample, levels)
+    )
+    band = BAND * doubt**0.5
+    largest = np.where(normal.drifting, _LARGEST_DRIFT, by_levels.clip(BAND, band))
+    creep = np.maximum(by_rows, _HELD_OUT_MARGIN * _held_out_creep(sample, levels)).clip(
+        _LEAST_CREEP, largest
+    )
+    return Following(shift, whitener, low, high, creep, band, np.empty((_EPOCHS * _EPOCH - 1, 0)))
 
 
 def with_peaks(following: Following, ratios: Array) -> Following:

@@ -9,6 +9,9 @@ from scipy.linalg import inv
 from tkdash.analytics.arrays import Array, Mask, chunks, known_values, row_dot
 from tkdash.analytics.moments import BLOCKS
 
+BAND = 3
+"""The normal band, in standard deviations about the mean."""
+
 # Keeps tags that nearly repeat each other from dominating the inverse covariance.
 _RIDGE = 0.01
 # Far beyond any limit, and still far from overflow when squared.

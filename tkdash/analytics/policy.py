@@ -91,10 +91,9 @@ def decide(
     # 3. What has been followed is accounted for, and stands as a change once it matters.
     verdict, changes = alarm * int(Verdict.PROCESS), list[Part]()
     if periods and following:
-        alarmed, stands = (
-            periods.means("alarms", 1.0 * is_new[:, None])[:, 0],
-            np.empty(0, dtype=bool),
-        )
+        is_plain = is_new & ((raised_by != Signal.MEWMA) | (health > _AT_ONCE))
+        alarmed = periods.means("alarms", np.array([is_new, is_plain], dtype=float).T)
+        stands = np.empty(0, dtype=bool)
         if periods.count:
             memory = memories["changes"]
             tags = tag_columns(found.levels, detector.normal, following, memory)

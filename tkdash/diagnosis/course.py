@@ -6,11 +6,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from tkdash.analytics.arrays import Array, Codes
+from tkdash.analytics.normal import BAND
 from tkdash.analytics.policy import Verdict
 from tkdash.diagnosis.record import Record
-
-BAND = 3
-"""The normal band, in standard deviations about the mean."""
 
 _LEAD_IN = 30
 _DENSE_ROWS = 120

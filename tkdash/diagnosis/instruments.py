@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tkdash.diagnosis.course import BAND
+from tkdash.analytics.normal import BAND
 from tkdash.diagnosis.record import Record
 
 _JUDGED_ROWS = 120

@@ -21,13 +21,15 @@ _BLOCK_ROWS = 5
 # In blocks. A move has to last for a span.
 _SPAN, _LAGS, _TREND_LAG = 4, (6, 12, 18), 32
 _PAST = _TREND_LAG + _LAGS[-1] + _SPAN - 1
-_EPOCH, _EPOCHS = 10, 10
-_MARGIN, _DRIFT_MARGIN = 1.3, 2
+_EPOCH, _EPOCHS = 10, 16
+_MARGIN, _DRIFT_MARGIN = 1.25, 2
 # In standard deviations: the lowest limit, and how near its trained level a tag counts as back.
 _LOWEST_LIMIT, _BACK = 2.25, 1.0
 # A trend counts only while it still gets worse: for at most this many times the latest move.
 _STILL_MOVING = 4
-_RELEASE = 0.7
+_RELEASE = 0.85
+# Fewer training rows than these understate how far the tags move.
+_SHORT_TRAINING = 500
 
 
 class Shifts(Struct, frozen=True, tag=True):
@@ -119,8 +121,7 @@ def fit_shifts(rows: Array, normal: Normal, holding: int) -> Shifts:
     """Watch the end of training, as a stream would have."""
     halves = [half.mean(axis=0) for half in np.array_split(rows, 2)]
     drift = _DRIFT_MARGIN * np.abs(halves[1] - halves[0]) / (len(rows) / 2 / _BLOCK_ROWS)
-    # A training period that is shorter than the epochs understates how far the tags move.
-    lowest = _LOWEST_LIMIT * max(_EPOCHS * _EPOCH * _BLOCK_ROWS / len(rows), 1)
+    lowest = _LOWEST_LIMIT * max(_SHORT_TRAINING / len(rows), 1)
     rows = rows[-(_PAST + _EPOCH * _EPOCHS) * _BLOCK_ROWS :]
     blocks = Periods({}, _BLOCK_ROWS, np.ones(len(rows), dtype=bool)).means("rows", rows)
     residuals, memory = blocks @ normal.to_residuals, Memory()

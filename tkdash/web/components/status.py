@@ -105,7 +105,7 @@ def _alarm(run: Run, row: int, in_mode: str, ongoing: Event | None) -> tuple[str
         first := int((run.codes("verdict")[rows] == Verdict.QUALITY).argmax())
     ):
         since = run.axis.text(rows.start + first)
-        sentences.append(f"The alarm began at {began}.")
+        sentences.append(f"The alarm began at {began}." * (since != began))
 
     sentences += [f"{tag} {how}." for tag, how in list(broken.items())[:1]]
     sentences += [_prediction(run, row) * (verdict != "unknown"), _on_quality(run, verdict, rows)]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tkdash.analytics.arrays import Array
-from tkdash.diagnosis.course import BAND, surroundings
+from tkdash.analytics.normal import BAND
+from tkdash.diagnosis.course import surroundings
 from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.web.figures.axis import Rows, TimeAxis
 from tkdash.web.figures.control_charts import Chart
