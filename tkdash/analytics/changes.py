@@ -52,6 +52,9 @@ class Columns(NamedTuple):
     sizes: Array
     """0 where nothing has changed."""
     moved: Mask
+    """Clearly, within the last two shifts."""
+    suspect: Mask
+    """What else may be behind an alarm that has lasted a shift."""
     urgency: Array
     """What a size counts for without an alarm."""
     limits: Array
@@ -70,13 +73,18 @@ def tag_columns(levels: Array, normal: Normal, following: Following, memory: Mem
     blamed = shifts != 0
     shifts = np.where(blamed, shifts, following.unusual(levels - shifts, normal) * ~normal.context)
     beyond = np.abs(normal.beyond_range(levels)) * (shifts != 0)
-    moved = blamed & (moves > _LEAST_SHIFT) | _is_largest(moves * (shifts != 0)) & (moves > 1)
+    moved, suspect = (
+        blamed & (moves > _LEAST_SHIFT),
+        _is_largest(moves * (shifts != 0)) & (moves > 1),
+    )
     # A tag that has left its own normal band as well counts double.
     doubled = 1.0 + (~normal.drifting & (np.abs(levels) > following.band))
     urgency = np.where(blamed, doubled, _is_largest(beyond) & (beyond > _FAR_BEYOND_RANGE))
     sizes, scale = np.hstack([shifts, -shifts]).clip(0), normal.scaling.scale
     limits, units = np.tile(following.creep, 2), np.append(scale, -scale)
-    return Columns(sizes, np.tile(moved, 2), np.tile(urgency, 2), limits, units)
+    return Columns(
+        sizes, np.tile(moved, 2), np.tile(suspect, 2), np.tile(urgency, 2), limits, units
+    )
 
 
 def noise_columns(raised: Allowances, signals: Codes, memory: Memory) -> Columns:
@@ -95,7 +103,7 @@ def noise_columns(raised: Allowances, signals: Codes, memory: Memory) -> Columns
         sizes > _LOUDER * _two_shifts_ago(memory, "noise", sizes),
         np.ones(sizes.shape[1]),
     )
-    return Columns(sizes, louder & loud, 1.0 * loud, SILENT * ones, ones)
+    return Columns(sizes, np.zeros_like(loud), louder & loud, 1.0 * loud, SILENT * ones, ones)
 
 
 def account(
@@ -105,22 +113,23 @@ def account(
 
     `alarmed` is the share of each period's rows that were in alarm, and plainly so.
     """
-    sizes, moved, urgency, limits, units = (
+    sizes, moved, suspect, urgency, limits, units = (
         np.concatenate(each, axis=-1) for each in zip(tags, noise, strict=True)
     )
-    shares = with_past(memory, "alarmed", alarmed, np.zeros((PERIODS_A_SHIFT - 1, 2)))
-    lasted, plainly = (
-        sliding_window_view(shares, PERIODS_A_SHIFT, axis=0).mean(axis=-1).T[..., None] > _LASTED
+    shares = with_past(memory, "alarmed", alarmed, np.zeros((PERIODS_A_SHIFT + 1, 2)))
+    lasted = sliding_window_view(shares, PERIODS_A_SHIFT, axis=0).mean(axis=-1) > _LASTED
+    faintly, plainly = (
+        own[2:, None] & (sizes > 0) & (moved | suspect & own[:-2, None]) for own in lasted.T
     )
     past = with_past(memory, "sizes", sizes, np.zeros((2, len(limits))))
     lately = np.maximum.reduce([past[:-2], past[1:-1], sizes])
     standing = latched(
         memory, "crept", urgency * sizes > limits, urgency.clip(1) * lately < _RELEASE * limits
     )
-    standing |= latched(memory, "jumped", plainly & moved & (sizes > 0), lately == 0)
+    standing |= latched(memory, "jumped", plainly, lately == 0)
     # A faint alarm may be no more than slow wander, so its change stands only for a shift.
-    is_over = rows_since(memory, "lasted", lasted[:, 0])[:, None] > PERIODS_A_SHIFT
-    standing |= latched(memory, "faint", lasted & moved & (sizes > 0), is_over | (lately == 0))
+    is_over = rows_since(memory, "lasted", lasted[2:, 0])[:, None] > PERIODS_A_SHIFT
+    standing |= latched(memory, "faint", faintly, is_over | (lately == 0))
 
     count = len(tags.limits) // 2
     parts = [
