@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import tkdash
+from tkdash.demos import grinding
 from tkdash.demos.noise import wander
 from tkdash.diagnosis.events import find_events
 from tkdash.diagnosis.record import Record
@@ -183,3 +184,11 @@ def test_a_heating_substation_is_quiet_through_a_summer(public_data):
     assert tkdash.fit(winter).score(summer)["alarm"].mean() < 0.03
     verdicts = tkdash.fit(winter, running="t_sup_prim > 30").score(summer)["verdict"]
     assert set(verdicts) == {"stopped"}
+
+
+def test_resting_in_one_of_two_unlabelled_states_is_no_change():
+    low, high = grinding.FEEDS
+    training = grinding.simulate([(low, 500), (high, 500)] * 2, seed=0).drop(columns=grinding.MODE)
+    model = tkdash.fit(training)
+    for feed in (low, high):
+        assert model.events(grinding.simulate([(feed, 3000)], seed=1)).empty

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Codes, Mask, chunks, product, row_dot
 from tkdash.analytics.evidence import Signal, View
-from tkdash.analytics.evidence.charts import Charts, Formula
+from tkdash.analytics.evidence.charts import MARGIN, Charts, Formula
 from tkdash.analytics.evidence.constants import Constants
 from tkdash.analytics.evidence.dynamics import Dynamics
 from tkdash.analytics.evidence.ranges import Ranges
@@ -115,6 +115,8 @@ class Detector(Struct, frozen=True, dict=True):
             followed = normal.filled(pairs[:, :tags], missing)
 
         statistics, predicted = self._statistics(followed)
+        if offsets is not None:
+            followed = self._rather_as_read(statistics, followed, given)
         charts = raw = statistics[:, : len(self.limits)].copy("F")
         if predicted.size:
             if offsets is not None:
@@ -167,6 +169,23 @@ class Detector(Struct, frozen=True, dict=True):
 
         each(fill, chunks(len(rows)))
         return statistics, predicted
+
+    def _rather_as_read(self, statistics: Array, followed: Array, rows: Array) -> Array:
+        """Where normal operation is curved or has two states, its mean is no normal row.
+
+        So a row that fits the charts better as it was read is charted as it was read.
+        """
+        charts = self.evidence_of(Charts)
+        assert charts is not None
+        limits = charts.usual * charts.limits / MARGIN
+        misfit = (statistics / limits).max(axis=1)
+        if not (at := np.flatnonzero((misfit > 1) & (followed != rows).any(axis=1))).size:
+            return followed
+        as_read = self._statistics(rows[at])[0]
+        better = (as_read / limits).max(axis=1) < misfit[at]
+        followed = followed.copy()
+        statistics[at[better]], followed[at[better]] = as_read[better], rows[at[better]]
+        return followed
 
     def _estimate_unknown(self, statistics: Array, rows: Array, missing: Mask) -> None:
         """Judge the other tags alone where one is missing, or has drifted out of the known range.
