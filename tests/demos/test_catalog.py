@@ -50,7 +50,7 @@ def test_in_the_simulated_year_the_faults_alarm_and_the_ageing_stands():
     demo = DEMOS["year"]
     model, frame = demo.recipe.fit(demo.normal.load().frame), demo.runs[0].load().frame
     events = model.events(frame)
-    days = events.assign(day=events["start"].dt.dayofyear - 1)
+    days = events.assign(day=events["start"].dt.day_of_year - 1)
     alarms, changes = (days[(days["verdict"] == "changed") == flag] for flag in (False, True))
     for tag, (first, last) in year.FAULTS.items():
         assert list(alarms["tag"][alarms["day"].between(first, last)])[:1] == [tag]

@@ -135,7 +135,7 @@ def test_suspect_readings_are_pointed_out_and_kept_out_of_a_fit(files):
     assert data.report.outage_rows == 5
     model = tkdash.fit(data.frame, "pca")
     assert (model.tags, model.rows) == (list("abcde"), 595)
-    np.testing.assert_allclose(model.monitor.detectors[0].scaling.scale, 1, atol=0.1)
+    np.testing.assert_allclose(model.monitor.detectors[0].normal.scaling.scale, 1, atol=0.1)
 
 
 def test_a_tag_that_is_only_text_in_one_file_gives_a_report_that_can_be_stored(files):

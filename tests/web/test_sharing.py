@@ -159,7 +159,7 @@ def test_a_viewer_follows_and_investigates_in_the_browser(workspace, accounts, s
     page.get_by_label("Password").fill(PASSWORD)
     user.press("Log in")
     user.press("Replayed")
-    page.locator("#live-events").get_by_role("link", name="Investigate").click()
+    page.locator("#live-events").get_by_role("link", name="Investigate").last.click()
     user.sees("Log: new")
     user.sees("Tag against tag")
     expect(page.get_by_role("button", name="Acknowledge")).to_have_count(0)

@@ -59,7 +59,7 @@ def simulate(days: int, seed: int, *, aged: bool = False) -> pd.DataFrame:
         - 3 * np.cos(2 * np.pi * day)
         + noise(2.5, 60)
     )
-    weekend = np.convolve(index.dayofweek >= 5, np.ones(4) / 4, "same")
+    weekend = np.convolve(index.day_of_week >= 5, np.ones(4) / 4, "same")
     load = 85 - 15 * weekend + noise(5, 40)
     suction = 2.4 + noise(0.04, 20)
     water = 60 + 0.5 * ambient + 0.2 * load + noise(0.8, 10)
