@@ -117,7 +117,7 @@ def test_a_risk_to_quality_never_becomes_a_standing_change(simulate):
     frame = simulate(TRAINED + 700).assign(y=lambda own: own["t0"] + own["t1"])
     model = tkdash.fit(frame[:TRAINED], "tpls", ["y"])
     moved = frame[TRAINED:] + 7 * np.outer(step(frame, TRAINED + 100)[TRAINED:], frame.corr()["y"])
-    scores = model.score(moved)
+    scores = model.score(moved.drop(columns="y"))
     assert set(scores["verdict"][120:]) == {"quality"}
     assert (scores["Ty2"] > scores["Ty2_limit"])[120:].mean() > 0.95
     assert scores["y_predicted"][300:].mean() == pytest.approx(

@@ -114,7 +114,10 @@ def test_a_long_table_in_pages_with_bad_status_and_a_late_lab_result(
 
     write(url, "history", long[long["tag"] == lab].iloc[[20]])
     until(lambda: plant.stored(worker.history)[0][lab].count())
-    plant.assert_stored(worker.history, rows.assign(**{lab: rows[lab].iloc[[20]]}))
+    frame, scores = plant.stored(worker.history)
+    assert frame[lab].dropna().to_dict() == rows[lab].iloc[[20]].to_dict()
+    unaware = plant.model.score(rows.drop(columns=lab))
+    np.testing.assert_allclose(scores[f"{lab}_predicted"], unaware[f"{lab}_predicted"])
 
 
 def test_it_catches_up_after_the_database_was_down(plant, runner, reaches, until, postgres, caplog):

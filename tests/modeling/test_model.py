@@ -13,7 +13,7 @@ from tkdash.export import csv_pieces, with_time
 
 def test_tags_are_matched_by_name_and_quality_is_not_needed(model, normal):
     shuffled = normal.drop(columns="y").iloc[:, ::-1].rename(columns=str.upper).assign(other=1)
-    pd.testing.assert_frame_equal(model.score(shuffled), model.score(normal))
+    pd.testing.assert_frame_equal(model.score(shuffled), model.score(normal.assign(y=np.nan)))
     with pytest.raises(tkdash.InputError, match="no tag 'x2'"):
         model.score(normal.drop(columns="x2"))
 

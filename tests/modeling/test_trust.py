@@ -66,7 +66,8 @@ def test_the_report_card_passes_a_steady_plant_and_its_shifts_are_seen(plant):
     card = report_card(model, recipe, training)
     assert (card.grade, card.advice, card.later_rows) == ("fit", [], 1500)
     assert card.false_alarms == pytest.approx(model.score(later)["alarm"].mean(), abs=0.01)
-    assert card.later_q2["y"] == pytest.approx(model.q2["y"], abs=0.03)
+    misses = model.score(later)["y_predicted"] - later["y"]
+    assert card.errors["y"] == pytest.approx((misses.std(), later["y"].diff().std()), rel=0.1)
     for tag, (shift, _) in card.shifts.items():
         seen = [
             model.score(later[:400].assign(**{tag: later[tag] + size}))["alarm"].mean()

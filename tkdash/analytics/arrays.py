@@ -21,13 +21,13 @@ def chunks(stop: int, start: int = 0, size: int = CHUNK_ROWS) -> Iterator[slice]
         yield slice(first, min(first + size, stop))
 
 
-def ewma(values: Array, smoothing: float, restart: Mask, memory: Array | float) -> Array:
+def ewma(values: Array, smoothing: Array | float, restart: Mask, memory: Array | float) -> Array:
     """Exponentially weighted moving averages, from `memory` on, and from 0 at each restart."""
     # m[t] - kept[t] m[t-1] = smoothing x[t] is a bidiagonal system.
     kept = np.where(restart, 0.0, 1 - smoothing)
     bands = np.ones((2, len(kept)), order="F")
     bands[1, :-1] = -kept[1:]
-    weighted = np.multiply(smoothing, values, order="F")
+    weighted = np.multiply(smoothing, values.T, order="C").T
     weighted[0] += kept[0] * memory
     means: Array = lapack.dtbtrs(bands, weighted, uplo="L", diag="U", overwrite_b=True)[0]
     return means

@@ -1,10 +1,11 @@
 """Which tags are behind the health index, or behind one of the papers' statistics."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from tkdash.analytics.arrays import Array, Codes, Mask, chunks, ewma, row_dot
+from tkdash.analytics.arrays import CHUNK_ROWS, Array, Codes, Mask, chunks, ewma, row_dot
 from tkdash.analytics.detector import Detector
 from tkdash.analytics.evidence.charts import Charts
 from tkdash.analytics.evidence.dynamics import Autoregression, Dynamics
@@ -36,9 +37,54 @@ def departures(monitor: Monitor, readings: Array, previous: Array, scored_by: Co
     return Departures(*stacked.swapaxes(0, 1))
 
 
-def to_statistic(monitor: Monitor, readings: Array, scored_by: Codes, position: int) -> Array:
+def to_statistic(
+    monitor: Monitor, readings: Array, transient: Array, scored_by: Codes, position: int
+) -> Array:
     """Each tag's part in one statistic, with the sign of its departure."""
-    return monitor.by_mode(scored_by, lambda own, rows: _parts(own, readings[rows], position))
+    return monitor.by_mode(
+        scored_by, lambda own, rows: _parts(own, readings[rows], transient[rows], position)
+    )
+
+
+def transients(
+    monitor: Monitor,
+    readings: Callable[[Codes], Array],
+    clock: Array,
+    scored: Codes,
+    scored_by: Callable[[Codes], Codes],
+    chosen: Codes,
+) -> Array:
+    """The soft sensor's transient by tag in some rows, from the scored rows that lead to them."""
+    first = monitor.detectors[0]
+    found = np.zeros((len(chosen), len(first.normal.low), len(first.quality.margin)))
+    reach = max(
+        each.quality.sensor.reach if each.quality.sensor else 0 for each in monitor.detectors
+    )
+    if not reach or not chosen.size:
+        return found
+    pieces = np.flatnonzero(np.diff(chosen // max(int(4 * reach), CHUNK_ROWS))) + 1
+    for piece in np.split(np.arange(len(chosen)), pieces):
+        rows = chosen[piece]
+        start = clock.searchsorted(clock[rows[0]] - 2 * reach)
+        led = scored[scored.searchsorted(start) : scored.searchsorted(rows[-1], "right")]
+        modes = scored_by(led)
+        for code in np.unique(modes).tolist():
+            own, detector = led[modes == code], monitor.detectors[code]
+            if sensor := detector.quality.sensor:
+                lagging = sensor.transient_by_tag(
+                    detector.normal.rows_of(readings(own)), clock[own]
+                )
+                found[piece[np.isin(rows, own)]] = lagging[np.isin(own, rows)]
+    return found
+
+
+def prediction_parts(detector: Detector, rows: Array, transient: Array) -> Array:
+    """Rows x tags x quality tags: each tag's part in the predictions, from the centre to a row."""
+    sensor, kernel = detector.quality.sensor, detector.kernel
+    weights = (detector.projection.to_quality if sensor is None else sensor.weights).T[:, None, :]
+    slopes = np.mean([kernel.gradient(share * rows, weights) for share in _PATH], axis=0)
+    parts = np.moveaxis(slopes * rows, 0, -1) + transient
+    return parts if sensor is None else parts + rows.clip(*sensor.bounds)[..., None] * sensor.gains
 
 
 def row_by_row(
@@ -48,15 +94,15 @@ def row_by_row(
     restart: Mask,
     scored_by: Codes,
     position: int | None,
+    transient: Callable[[Codes], Array],
 ) -> Array:
     """The shares of consecutive rows in one statistic or, for None, in the health index."""
     parts = np.empty(readings.shape)
 
     def fill(rows: slice) -> None:
         if position is not None:
-            parts[rows] = shares(
-                to_statistic(monitor, readings[rows] - taken_out[rows], scored_by[rows], position)
-            )
+            values, lagging = readings[rows] - taken_out[rows], transient(np.r_[rows])
+            parts[rows] = shares(to_statistic(monitor, values, lagging, scored_by[rows], position))
             return
         # With the memory of a few rows, as the health index has.
         led = np.arange(max(rows.start - _RUN_UP, 0), rows.stop)
@@ -116,7 +162,7 @@ def _departures(detector: Detector, readings: Array, previous: Array) -> Departu
     return Departures(known, np.where(is_corrected, shifts, step) + (known - rows), evidence)
 
 
-def _parts(detector: Detector, readings: Array, position: int) -> Array:
+def _parts(detector: Detector, readings: Array, transient: Array, position: int) -> Array:
     kernel, projection = detector.kernel, detector.projection
     rows = detector.normal.rows_of(readings)
     # A row is drawn in to where the kernel still has a slope.
@@ -132,6 +178,11 @@ def _parts(detector: Detector, readings: Array, position: int) -> Array:
         return kernel.gradient(at, own @ projection.split(projection.matrix)[0].T)
 
     parts = rows * np.mean([gradient(share * rows) for share in _PATH], axis=0)
+    if position == 0 and (sensor := detector.quality.sensor):
+        to_Ty = prediction_parts(detector, rows, transient) @ sensor.whitener
+        own = (to_Ty * to_Ty.sum(axis=1, keepdims=True)).sum(axis=2)
+        # The integrated gradient above is of half the T².
+        parts = own + 2 * parts * sensor.keeps_static
     return np.asarray(np.maximum(parts, -1e-9 * parts) * np.sign(rows))
 
 

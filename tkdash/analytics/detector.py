@@ -18,18 +18,14 @@ from tkdash.analytics.following import Following
 from tkdash.analytics.memory import Memories, Periods
 from tkdash.analytics.methods.kernels import Kernel
 from tkdash.analytics.methods.projection import Projected, Projection, side_by_side
-from tkdash.analytics.normal import Normal, Scaling
+from tkdash.analytics.normal import Normal
 from tkdash.analytics.parallel import each
+from tkdash.analytics.quality.lab import Timing
+from tkdash.analytics.quality.prediction import Prediction, Quality
 
 Evidence = Dynamics | Shifts | Charts | Ranges | Constants | Specification | Formula
 
 _REFINEMENTS = 8
-
-
-class Quality(Struct, frozen=True):
-    scaling: Scaling
-    margin: Array
-    """Half the width of each tag's interval, from the errors on held-out time."""
 
 
 class Findings(NamedTuple):
@@ -39,7 +35,7 @@ class Findings(NamedTuple):
     """The charts, with what has been followed taken out."""
     raw: Array
     """Where quality is predicted, the charts of the rows as they were read."""
-    predicted: Array
+    prediction: Prediction
     remoteness: Array
     """Over 1 where a row is too far out for quality to be vouched for."""
     learned: Mask
@@ -86,7 +82,13 @@ class Detector(Struct, frozen=True, dict=True):
         return next((each for each in self.evidence if isinstance(each, kind)), None)
 
     def examine(
-        self, inputs: Array, follows: Mask, counted: Mask, restart: Mask, memories: Memories
+        self,
+        inputs: Array,
+        follows: Mask,
+        counted: Mask,
+        restart: Mask,
+        timing: Timing,
+        memories: Memories,
     ) -> Findings:
         """`follows` marks the rows that come one usual step after the row before."""
         normal, tags, memory = self.normal, len(self.normal.low), memories["detector"]
@@ -114,18 +116,20 @@ class Detector(Struct, frozen=True, dict=True):
             pairs = pairs - np.hstack([offsets, offsets])
             followed = normal.filled(pairs[:, :tags], missing)
 
-        statistics, predicted = self._statistics(followed)
+        transient = self.quality.transient(rows, timing, memories)
+        statistics, predicted = self._statistics(followed, transient)
         if offsets is not None:
-            followed = self._rather_as_read(statistics, followed, given)
+            followed = self._rather_as_read(statistics, followed, given, transient)
         charts = raw = statistics[:, : len(self.limits)].copy("F")
-        if predicted.size:
-            if offsets is not None:
-                _, raw, predicted = self.project(rows)
-            predicted = self.quality.scaling.restore(predicted)
+        if predicted.size and offsets is not None:
+            _, raw, predicted = self.project(rows, transient)
+        prediction = self.quality.corrected(predicted, timing, memories)
         if self.following is not None:
-            self._estimate_unknown(statistics, followed, missing)
+            self._estimate_unknown(statistics, followed, missing, transient)
 
-        view = View(normal, inputs, given, pairs, statistics, predicted, counted, restart)
+        view = View(
+            normal, inputs, given, pairs, statistics, prediction.values, timing, counted, restart
+        )
         work = [(evidence, memories[type(evidence).__name__]) for evidence in self.evidence]
         ratios = each(lambda job: job[0].weigh(view, job[1]), work, worthwhile=rows.size > 20_000)
         remoteness = row_dot(rows, rows) / self.reach if predicted.size else np.empty(0)
@@ -133,7 +137,7 @@ class Detector(Struct, frozen=True, dict=True):
             np.concatenate([each.T for each in ratios]).T,
             charts,
             raw,
-            predicted,
+            prediction,
             remoteness,
             learned,
             counted,
@@ -142,26 +146,29 @@ class Detector(Struct, frozen=True, dict=True):
             levels,
         )
 
-    def project(self, rows: Array) -> Projected:
-        """Standardised rows without gaps."""
-        parts = each(
-            lambda at: self.projection.apply(
-                self.kernel.values(rows[at]), self.kernel.diagonal(rows[at])
-            ),
-            chunks(max(len(rows), 1)),
-        )
+    def project(self, rows: Array, transient: Array | None = None) -> Projected:
+        """Standardised rows without gaps. Without a transient, each as if it had stood for long."""
+        lagging = np.zeros((len(rows), 1)) if transient is None else transient
+
+        def apply(at: slice) -> Projected:
+            values = self.kernel.values(rows[at])
+            static = self.projection.apply(values, self.kernel.diagonal(rows[at]))
+            return self.quality.amended(static, values, rows[at], lagging[at])
+
+        parts = each(apply, chunks(max(len(rows), 1)))
         return Projected(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _statistics(self, rows: Array) -> tuple[Array, Array]:
+    def _statistics(self, rows: Array, transient: Array) -> tuple[Array, Array]:
         """The charts with any residual of the relations, and the predictions."""
         matrix, places = self._projections
         statistics = np.empty((len(rows), len(self.limits) + len(places) - 1), order="F")
         predicted = np.empty((len(rows), len(self.quality.margin)))
 
         def fill(at: slice) -> None:
-            products = product(self.kernel.values(rows[at]), matrix)
-            diagonal = self.kernel.diagonal(rows[at])
-            _, charts, predicted[at] = self.projection.finish(products[:, places[0]], diagonal)
+            values, diagonal = self.kernel.values(rows[at]), self.kernel.diagonal(rows[at])
+            products = product(values, matrix)
+            static = self.projection.finish(products[:, places[0]], diagonal)
+            _, charts, predicted[at] = self.quality.amended(static, values, rows[at], transient[at])
             statistics[at, : len(self.limits)] = charts
             if self.relations is not None:
                 related = self.relations.finish(products[:, places[1]], diagonal)
@@ -170,7 +177,9 @@ class Detector(Struct, frozen=True, dict=True):
         each(fill, chunks(len(rows)))
         return statistics, predicted
 
-    def _rather_as_read(self, statistics: Array, followed: Array, rows: Array) -> Array:
+    def _rather_as_read(
+        self, statistics: Array, followed: Array, rows: Array, transient: Array
+    ) -> Array:
         """Where normal operation is curved or has two states, its mean is no normal row.
 
         So a row that fits the charts better as it was read is charted as it was read.
@@ -181,13 +190,15 @@ class Detector(Struct, frozen=True, dict=True):
         misfit = (statistics / limits).max(axis=1)
         if not (at := np.flatnonzero((misfit > 1) & (followed != rows).any(axis=1))).size:
             return followed
-        as_read = self._statistics(rows[at])[0]
+        as_read = self._statistics(rows[at], transient[at])[0]
         better = (as_read / limits).max(axis=1) < misfit[at]
         followed = followed.copy()
         statistics[at[better]], followed[at[better]] = as_read[better], rows[at[better]]
         return followed
 
-    def _estimate_unknown(self, statistics: Array, rows: Array, missing: Mask) -> None:
+    def _estimate_unknown(
+        self, statistics: Array, rows: Array, missing: Mask, transient: Array
+    ) -> None:
         """Judge the other tags alone where one is missing, or has drifted out of the known range.
 
         A linear estimate would break the curved relations, so it is moved on to where they hold.
@@ -205,7 +216,7 @@ class Detector(Struct, frozen=True, dict=True):
                     step = (slope / curvature).clip(-1, 1) * missing[part]
                     # Rounded, or these steps would blow up the rounding errors of a piece's size.
                     rows[part] -= (step / missing[part].sum(axis=1, keepdims=True)).round(3)
-        statistics[at] = self._statistics(rows)[0]
+        statistics[at] = self._statistics(rows, transient[at])[0]
 
     def _is_learned(self, rows: Array) -> Mask:
         if not len(self.false_alarms):

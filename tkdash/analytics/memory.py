@@ -13,6 +13,8 @@ Memory = dict[str, NDArray[Any]]
 
 Memories = defaultdict[str, Memory]
 
+_MOST_RECENT = 200_000
+
 
 def with_past[Kind: np.generic](
     memory: Memory, key: str, new: NDArray[Kind], initial: NDArray[Kind]
@@ -21,6 +23,18 @@ def with_past[Kind: np.generic](
     whole = np.concatenate([memory.get(key, initial), new])
     memory[key] = whole[len(new) :].copy("K")
     return whole
+
+
+def recent(
+    memory: Memory, key: str, clock: Array, values: Array, span: float
+) -> tuple[Array, Array]:
+    """The clock and the values, behind those of the `span` before them."""
+    whole = np.hstack([memory.get(key, np.empty((2, 0))), [clock, values]])
+    if whole.size:
+        memory[key] = whole[:, whole[0].searchsorted(whole[0, -1] - span) :][
+            :, -_MOST_RECENT:
+        ].copy()
+    return whole[0], whole[1]
 
 
 def held[Kind: np.generic](

@@ -14,11 +14,12 @@ from tkdash.analytics.changes import Part
 from tkdash.analytics.detector import Detector
 from tkdash.analytics.evidence import Signal
 from tkdash.analytics.frozen import Freezing
-from tkdash.analytics.memory import Memories
+from tkdash.analytics.memory import Memories, held
 from tkdash.analytics.methods import METHODS
 from tkdash.analytics.modes.locator import Locator
 from tkdash.analytics.modes.transitions import NO_MODE, Transitions
 from tkdash.analytics.policy import Hold, Verdict, decide
+from tkdash.analytics.quality.lab import Timing
 
 State = defaultdict[str, Memories]
 """Of the monitor as a whole, and of each mode."""
@@ -39,6 +40,7 @@ class Scored(NamedTuple):
     statistics: Array
     predicted: Array
     margins: Array
+    wild: Mask
     offsets: Array
     """What was taken out of each row, in the tags' units, if that was asked for."""
     missing: Codes
@@ -66,6 +68,7 @@ class Monitor(Struct, frozen=True, dict=True):
         times: Array,
         follows: Mask,
         holds: Codes,
+        timing: Timing,
         state: State,
         *,
         traced: bool,
@@ -87,20 +90,29 @@ class Monitor(Struct, frozen=True, dict=True):
             scored_by, restart = placed.mode, placed.switched
             holds = np.where(placed.course.excused & ~blank, Hold.TRANSITION, holds)
             counted &= ~placed.course.on_the_way
+            entered = held(memories["modes"], "entered", timing.clock, restart, -np.inf)
+            timing = timing._replace(entered=entered)
+        timing = timing._replace(blank=blank)
 
         pieces, changes, chart = [], [], METHODS[self.method].column("quality")
         for code, rows in _by_mode(scored_by):
             detector, own = self.detectors[code], state[f"mode {code}"]
             found = detector.examine(
-                inputs[rows], (follows & ~restart)[rows], counted[rows], restart[rows], own
+                inputs[rows],
+                (follows & ~restart)[rows],
+                counted[rows],
+                restart[rows],
+                Timing._make(each[rows] for each in timing),
+                own,
             )
             decision, changed = decide(detector, found, holds[rows], times[rows], code, chart, own)
+            predicted, margins, wild = found.prediction
             novelty = np.maximum(found.raw[:, -1] / detector.limits[-1], 1)
-            margins = np.outer(np.sqrt(novelty), detector.quality.margin)
+            margins = np.sqrt(novelty)[:, None] * margins
             offsets = np.zeros((len(decision.health), tags * traced))
             if traced and found.offsets is not None:
                 offsets = found.offsets * detector.normal.scaling.scale
-            pieces.append((*decision, found.predicted, margins, offsets))
+            pieces.append((*decision, predicted, margins, wild, offsets))
             changes += changed
         scored = Scored._make([*_in_order(pieces, scored_by), missing, scored_by, named, kind])
 

@@ -46,6 +46,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     similarity_threshold: Annotated[float | None, _about("EPSILON", "default: automatic")] = None
     lab_delay: Annotated[str | None, _about("TIME", "such as 2h (default: from the data)")] = None
     lab_window: Annotated[str | None, _about("TIME", "average the process over this long")] = None
+    lab_turnaround: Annotated[
+        str | None, _about("TIME", "how long after its stamp a result is known")
+    ] = None
     confidence: Annotated[float, _about("SHARE", "default: 0.99")] = 0.99
     limits: Annotated[Limits, _about("KIND", "calibrated (the default) or formula")] = "calibrated"
     specification: list[Limit] = []

@@ -1,5 +1,6 @@
 """From each mode's training rows to its detector."""
 
+import dataclasses
 from collections import defaultdict
 
 import numpy as np
@@ -7,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Array, Codes, after_skips, row_dot
-from tkdash.analytics.detector import Detector, Evidence, Quality
+from tkdash.analytics.detector import Detector, Evidence
 from tkdash.analytics.evidence.charts import Formula, fit_charts
 from tkdash.analytics.evidence.dynamics import fit_dynamics
 from tkdash.analytics.evidence.ranges import fit_ranges
@@ -19,7 +20,10 @@ from tkdash.analytics.methods.kernels import Basis, Gaussian, gaussian_basis, li
 from tkdash.analytics.methods.limits import calibrated_limits, chi2_limit, f_limit
 from tkdash.analytics.methods.pls import choose_width
 from tkdash.analytics.methods.projection import MOST_CURVED_TAGS, Projection, fold_in
-from tkdash.analytics.moments import Folds, in_stretches
+from tkdash.analytics.moments import Folds, in_stretches, spread_out
+from tkdash.analytics.quality.lab import Lab, Timing
+from tkdash.analytics.quality.learning import POOR_SKILL, Learned, learn_quality, predictions
+from tkdash.analytics.quality.soft_sensor import SoftSensor
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training_rows import TrainingRows
 from tkdash.errors import InputError
@@ -40,6 +44,8 @@ class Assessment(Struct, frozen=True):
     variance: Array
     """The share of the variance in each chart's subspace."""
     q2: Array
+    skill: Array
+    """Q² or, if that is more, the same for the moves that lab results alone would not foresee."""
     measured: Array
     """A sample of the measured quality."""
     predicted: Array
@@ -49,12 +55,12 @@ class Assessment(Struct, frozen=True):
 
 
 def train(
-    modes: list[TrainingRows], settings: Settings, shift: int, progress: Progress
+    modes: list[TrainingRows], settings: Settings, shift: int, lab: Lab, progress: Progress
 ) -> list[tuple[Detector, Assessment]]:
     """`shift` is `standing_after` in rows."""
     features = features_of(modes, settings, progress)
     subspaces = METHODS[settings.chosen].subspaces(features)
-    return [_calibrate(*mode, shift) for mode in zip(features, subspaces, strict=True)]
+    return [_calibrate(*mode, shift, lab) for mode in zip(features, subspaces, strict=True)]
 
 
 def features_of(
@@ -89,31 +95,31 @@ def _basis(rows: Array, quality: Array, settings: Settings, width_per_tag: int) 
     return gaussian_basis(rows, float(width))
 
 
-def _calibrate(mode: Features, fits: Fits, shift: int) -> tuple[Detector, Assessment]:
+def _calibrate(mode: Features, fits: Fits, shift: int, lab: Lab) -> tuple[Detector, Assessment]:
     training, normal, settings = mode.training, mode.training.normal, mode.settings
     projection, pieces = _projections(mode.basis, mode.measured, fits)
+    quality = learn_quality(mode, projection, pieces, lab)
+    if (sensor := quality.quality.sensor) and (quality.skill >= POOR_SKILL).all():
+        mode = _toward(sensor, mode, projection)
+        (fits,) = METHODS[settings.chosen].subspaces([mode])
+        projection, pieces = _projections(mode.basis, mode.measured, fits)
     learned, by_formula = np.flatnonzero(mode.learned), settings.limits == "formula"
     shown = learned if by_formula else learned[:: 1 + len(learned) // _PLOTTED_ROWS]
     ((fitted, _),) = mode.project(
-        training.sampled, shown, [(slice(0, len(training.rows)), projection)]
+        mode.training.sampled, shown, [(slice(0, len(training.rows)), projection)]
     )
-    predicted = training.quality[learned]
-    if predicted.size:
-        ((_, predicted),) = mode.project(training.sampled, learned, pieces)
 
     relations, following, evidence = None, None, list[Evidence]()
     if by_formula:
         limits = _formula_limits(projection, fitted[:, -1], settings.confidence)
     else:
-        limits, relations, evidence = _held_out_evidence(mode, pieces)
+        limits, relations, evidence = _held_out_evidence(mode, pieces, quality.quality.sensor)
         evidence += [fit_shifts(training.rows, normal, shift), fit_ranges(normal)]
         following = fit_following(training.rows, normal, shift)
     # An empty subspace has a statistic of 0, which any positive limit leaves quiet.
     limits[:-1][np.array(projection.sizes) == 0] = 1
     limits[-1] = max(limits[-1], 100 * projection.noise)
 
-    errors = np.abs(training.quality[learned] - predicted)
-    margin = np.maximum(calibrated_limits(errors, settings.confidence), 1e-9)
     sample = training.rows[:: 1 + len(training.rows) // _SAMPLE_ROWS]
     detector = Detector(
         normal=normal,
@@ -121,7 +127,7 @@ def _calibrate(mode: Features, fits: Fits, shift: int) -> tuple[Detector, Assess
         projection=projection,
         limits=limits,
         relations=relations,
-        quality=Quality(training.quality_scaling, margin * training.quality_scaling.scale),
+        quality=quality.quality,
         reach=_reach(training, mode.basis),
         evidence=evidence or [Formula(limits)],
         following=following,
@@ -130,11 +136,22 @@ def _calibrate(mode: Features, fits: Fits, shift: int) -> tuple[Detector, Assess
     )
     if following is not None:
         detector = _after_watching(detector, following, training)
-    return detector, _assess(training, projection, fitted[:, -1], learned, predicted)
+    return detector, _assess(training, projection, fitted[:, -1], quality)
+
+
+def _toward(sensor: SoftSensor, mode: Features, first: Projection) -> Features:
+    """With each row's settled prediction as its Y, so that the other charts leave quality out."""
+    training, method = mode.training, METHODS[mode.settings.chosen]
+    at = np.flatnonzero(spread_out(np.ones(len(training.rows), dtype=bool)))
+    settled = np.full(training.results.shape, np.nan)
+    settled[at] = predictions(mode, sensor, training.rows, at, settled=True)
+    training = dataclasses.replace(training, results=settled, sampled=training.rows)
+    components = sum(first.sizes[: -1 if method.total else None])
+    return dataclasses.replace(mode, training=training, components=components)
 
 
 def _held_out_evidence(
-    mode: Features, pieces: list[Piece]
+    mode: Features, pieces: list[Piece], sensor: SoftSensor | None
 ) -> tuple[Array, Projection | None, list[Evidence]]:
     """The charts' limits, the relations, and the evidence that is calibrated on held-out time."""
     training, confidence = mode.training, mode.settings.confidence
@@ -145,6 +162,8 @@ def _held_out_evidence(
         relations, own = _projections(mode.basis, mode.every_row, fits)
         models.append(own)
     charts, *others = (each for each, _ in mode.project(training.rows, checked, *models))
+    if sensor is not None:
+        sensor.chart(charts, predictions(mode, sensor, training.rows, checked))
     held_out = np.column_stack([charts, *(statistics[:, -1] for statistics in others)])
 
     mode.progress(0.9, "Calibrating the limits")
@@ -164,7 +183,12 @@ def _after_watching(detector: Detector, following: Following, training: Training
         restart, everything = after_skips(at), np.ones(len(at), dtype=bool)
         readings = training.normal.scaling.restore(training.rows[at])
         follows = ~(restart | training.restart[at])
-        return detector.examine(readings, follows, everything, restart, defaultdict(dict)).ratios
+        no_results = np.full(training.results[at].shape, np.nan)
+        timing = Timing(
+            training.clock[at], ~everything, 0 * training.clock[at], no_results, no_results
+        )
+        found = detector.examine(readings, follows, everything, restart, timing, defaultdict(dict))
+        return found.ratios
 
     trusted, others = (np.flatnonzero(training.trusted == flag) for flag in (True, False))
     if (others := others[-min(len(following.peaks) * following.period, _WATCHED_ROWS) :]).size:
@@ -201,18 +225,22 @@ def _assess(
     training: TrainingRows,
     projection: Projection,
     residuals: Array,
-    learned: Codes,
-    predicted: Array,
+    learned: Learned,
 ) -> Assessment:
     variance = np.append(projection.variances @ projection.membership, residuals.mean())
-    measured = training.quality[learned]
-    q2 = 1 - ((measured - predicted) ** 2).mean(axis=0) / measured.var(axis=0)
+    tried = ~np.isnan(learned.held_out).all(axis=1)
+    measured, predicted = training.results[tried], learned.held_out[tried]
+    q2 = [
+        1 - np.nanmean((y - ŷ) ** 2) / np.nanvar(y)
+        for y, ŷ in zip(measured.T, predicted.T, strict=True)
+    ]
     sample = slice(None, None, 1 + len(measured) // _PLOTTED_ROWS)
     restore = training.quality_scaling.restore
     return Assessment(
         len(training.rows),
         variance / variance.sum(),
-        q2,
+        np.array(q2),
+        learned.skill,
         restore(measured[sample]),
         restore(predicted[sample]),
         training.normal.scaling.restore(training.rows[:: 1 + len(training.rows) // _CLOUD_ROWS]),

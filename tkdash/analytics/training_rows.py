@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from tkdash.analytics.arrays import Array, Codes, Mask, chunks
-from tkdash.analytics.lab import window_means
 from tkdash.analytics.normal import Normal, Scaling, drifting_tags, fit_precision, fit_scaling
 from tkdash.analytics.parallel import each
+from tkdash.analytics.quality.lab import window_means
+
+_FEWEST = 30
 
 
 @dataclass(frozen=True)
@@ -16,8 +18,9 @@ class TrainingRows:
     rows: Array
     """Standardised, with missing readings estimated."""
     missing: Mask
-    quality: Array
-    """Standardised; NaN where it was not measured."""
+    results: Array
+    """Of the quality tags, standardised; NaN where one was not measured."""
+    clock: Array
     restart: Mask
     trusted: Mask
     """The rows that a person has vouched for."""
@@ -26,10 +29,20 @@ class TrainingRows:
     sampled: Array
     """The rows that quality is learned from: `rows`, unless averaged over a window."""
 
-    def averaged(self, times: Array, window: float) -> TrainingRows:
-        sampled, ends = self.rows.copy(), np.flatnonzero(self.measured)
-        sampled[ends] = window_means(self.rows, times, ends, window)
-        return replace(self, sampled=sampled)
+    def averaged(self, window: float) -> TrainingRows:
+        ends = np.arange(len(self.rows))
+        return replace(self, sampled=window_means(self.rows, self.clock, ends, window))
+
+    @cached_property
+    def quality(self) -> Array:
+        """The papers' Y. Tags with sample times of their own are interpolated to each other's."""
+        known = ~np.isnan(self.results)
+        if known.all(axis=1).sum() >= max(known.any(axis=1).sum() / 2, _FEWEST):
+            return self.results
+        quality, at = self.results.copy(), known.any(axis=1)
+        for column, own in zip(quality.T, known.T, strict=True):
+            column[at] = np.interp(self.clock[at], self.clock[own], column[own])
+        return quality
 
     def pairs(self, chosen: Codes) -> Array:
         """[row | previous row] as they were read: NaN where missing, and before a restart."""
@@ -47,13 +60,14 @@ class TrainingRows:
 
 def standardised(
     readings: Array,
-    quality: Array,
+    results: Array,
+    clock: Array,
     restart: Mask,
     trusted: Mask,
     context: Mask,
     floor: Array | float,
 ) -> TrainingRows:
-    scaling, quality_scaling = fit_scaling(readings, floor), fit_scaling(quality)
+    scaling, quality_scaling = fit_scaling(readings, floor), fit_scaling(results)
     rows = np.empty(readings.shape)  # row by row in memory, whichever way the readings lie
     each(
         lambda at: np.copyto(rows[at], scaling.standardise(readings[at])),
@@ -61,8 +75,10 @@ def standardised(
     )
     missing = np.isnan(rows)
     precision = fit_precision(rows, missing)
-    quality = quality_scaling.standardise(quality)
+    results = quality_scaling.standardise(results)
     ends = np.fmin.reduce(readings), np.fmax.reduce(readings)
     low, high = (scaling.standardise(end) for end in ends)
     normal = Normal(scaling, precision, low, high, drifting_tags(rows, context), context)
-    return TrainingRows(rows, missing, quality, restart, trusted, normal, quality_scaling, rows)
+    return TrainingRows(
+        rows, missing, results, clock, restart, trusted, normal, quality_scaling, rows
+    )

@@ -7,7 +7,8 @@ from itertools import cycle
 
 import pandas as pd
 
-from tkdash.demos import finishing_mill, grinding, numerical, tennessee_eastman, year
+from tkdash.analytics.settings import Limit
+from tkdash.demos import dryer, finishing_mill, grinding, numerical, tennessee_eastman, year
 from tkdash.historian.reader import read
 from tkdash.historian.report import Data, Report
 from tkdash.modeling.modes import ModeRule
@@ -69,6 +70,11 @@ def _year(seed: int, *, aged: bool) -> Data:
     return Data(year.simulate(365, seed, aged=aged).round(3), Report(units=dict(year.UNITS)))
 
 
+def _dryer(rows: int, seed: int, *, wet_feed: bool) -> Data:
+    frame = dryer.simulate(rows, seed, wet_feed=wet_feed)
+    return Data(frame.round(3), Report(units=dict(dryer.UNITS)))
+
+
 PLANT_LOGIN = ("demo", "open-sesame")
 PLANT_PORT = 4840
 
@@ -115,6 +121,14 @@ DEMOS = {
         Recipe(context=year.CONTEXT, running=year.RUNNING, start_up=year.START_UP),
         Scenario("The first year", partial(_year, 0, aged=False)),
         [Scenario("The second year", partial(_year, 1, aged=True))],
+    ),
+    "dryer": Demo(
+        "Rotary dryer",
+        "Moisture is measured once an hour. What is it now, and what would bring it back?",
+        "Simulated, with known gains and dead times.",
+        Recipe(quality=[dryer.QUALITY], specification=[Limit(dryer.QUALITY, *dryer.SPECIFICATION)]),
+        Scenario("Three weeks of drying", partial(_dryer, 6048, 0, wet_feed=False)),
+        [Scenario("Wet feed", partial(_dryer, 720, 1, wet_feed=True), (dryer.FAULT_START, 720))],
     ),
     "tep": Demo(
         "Tennessee Eastman",

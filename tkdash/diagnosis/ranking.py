@@ -56,7 +56,7 @@ def rank_tags(
         parts = record.departures(sample, baseline).evidence
     else:
         readings, modes = record.readings(sample) - baseline, record.scored_by(sample)
-        parts = to_statistic(model.monitor, readings, modes, position)
+        parts = to_statistic(model.monitor, readings, record.transients(sample), modes, position)
     parts = shares(parts)
     sizes, net = np.abs(parts).mean(axis=0), parts.mean(axis=0)
     signed, swings = np.copysign(sizes, net).tolist(), (np.abs(net) < sizes / 2).tolist()

@@ -10,9 +10,10 @@ import pandas as pd
 
 from tkdash.analytics.arrays import Array, Codes, Mask
 from tkdash.analytics.changes import Part
-from tkdash.analytics.contributions import Departures, departures
+from tkdash.analytics.contributions import Departures, departures, transients
 from tkdash.analytics.detector import Detector
 from tkdash.analytics.evidence import Signal
+from tkdash.analytics.memory import held
 from tkdash.modeling.model import Model
 from tkdash.modeling.score_table import events_in
 from tkdash.modeling.tags import ABSENT, readings
@@ -107,6 +108,12 @@ class Record:
     def recorded(self, rows: Codes | slice) -> Array:
         return np.column_stack([values[rows] for values in self.tag_values])
 
+    def with_results(self, rows: slice) -> Array:
+        """As recorded, but with each quality tag's last known result."""
+        values = self.recorded(rows)
+        values[:, values.shape[1] - len(self.model.quality) :] = self._standing_results[rows]
+        return values
+
     def readings(self, rows: Codes | slice) -> Array:
         """The process tags as the model took them, with NaN where it estimated."""
         values = self.recorded(rows)[:, : len(self.model.tags)]
@@ -154,6 +161,13 @@ class Record:
         now = self.readings(rows) - baseline
         return departures(self.model.monitor, now, previous, self.scored_by(rows))
 
+    def transients(self, rows: Codes) -> Array:
+        """Rows x process tags x quality tags: what has yet to show in the predictions."""
+        scored = np.flatnonzero(~np.isnan(self.column("health")))
+        return transients(
+            self.model.monitor, self.readings, self._clock, scored, self.scored_by, rows
+        )
+
     def normal(self, rows: Codes) -> tuple[Array, Array]:
         """Each tag's mean and standard deviation in each row's mode."""
         scalings = [detector.normal.scaling for detector in self.model.monitor.detectors]
@@ -164,6 +178,16 @@ class Record:
     @cached_property
     def has_estimates(self) -> bool:
         return bool(self.column("missing").any())
+
+    @cached_property
+    def _clock(self) -> Array:
+        return self.model.clock(self.frame.index)
+
+    @cached_property
+    def _standing_results(self) -> Array:
+        stamped = np.array(self.tag_values[len(self.model.inputs) - len(self.model.quality) :])
+        known = self.model.lab.arrivals(stamped.reshape(-1, self.rows).T, self._clock, {})[0]
+        return held({}, "results", known, ~np.isnan(known))
 
     @cached_property
     def _mode_codes(self) -> Codes:

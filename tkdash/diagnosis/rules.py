@@ -15,8 +15,8 @@ def broken_rules(record: Record, rows: slice) -> dict[str, str]:
     """For each tag that leaves its specification, or its constant, as the rows begin: how."""
     names, detector, found = record.model.inputs, record.detector_at(rows.start), {}
     judged = slice(rows.start, min(rows.stop, rows.start + _JUDGED_ROWS))
-    values, signals = record.recorded(judged), set(record.scores["raised_by"].iloc[judged])
-    before = record.recorded(slice(max(rows.start - 1, 0), rows.start))
+    values, signals = record.with_results(judged), set(record.scores["raised_by"].iloc[judged])
+    before = record.with_results(slice(max(rows.start - 1, 0), rows.start))
     is_new = record.codes("raised_by")[rows.start] < Signal.SPECIFICATION
     if signals & {"specification", "quality"} and (limits := detector.evidence_of(Specification)):
         beyond = np.nan_to_num(limits.beyond(values[:, limits.columns]))
@@ -54,11 +54,7 @@ def blind_spots(record: Record, rows: slice) -> list[str]:
     ]:
         lines.append(f"Missing or frozen, and so not watched: {listing(lost, 3)}.")
     absent = np.isnan(record.recorded(sample)).all(axis=0)[len(model.tags) :]
-    if lost := [
-        tag
-        for tag, gone in zip(model.others, absent, strict=True)
-        if gone and tag not in model.quality
-    ]:
+    if lost := [tag for tag, gone in zip(model.others, absent, strict=False) if gone]:
         lines.append(f"No readings of {listing(lost, 3)}.")
 
     normal = record.detector_at(int(sample[-1])).normal

@@ -66,15 +66,19 @@ class History:
         )
         self._database.executemany("INSERT INTO rows VALUES (?, ?, ?)", rows)
 
-    def add_results(self, tags: list[str], results: Readings) -> None:
-        results = results.take(~np.isnan(results.values))
-        rows = zip(
-            (tags[at] for at in results.tags),
-            results.times.tolist(),
-            results.values.tolist(),
-            strict=True,
+    def add_results(self, tags: list[str], results: Readings, known: Times) -> None:
+        """One that is read again stays known from when it first was, unless it has been revised."""
+        columns = (results.tags.tolist(), results.times.tolist(), results.values.tolist())
+        rows = zip(*columns, known.tolist(), strict=True)
+        self._database.executemany(
+            "INSERT INTO results VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
+            "SET value = excluded.value, known = excluded.known WHERE value != excluded.value",
+            (
+                (tags[at], time, value, when)
+                for at, time, value, when in rows
+                if not np.isnan(value)
+            ),
         )
-        self._database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
 
     def put_event(self, event: Event) -> None:
         self.events()
@@ -94,15 +98,17 @@ class History:
         """What the scoring stream remembered after the row at some time, if it was that model's."""
         return next(iter(self._ask("SELECT until, state FROM stream WHERE model = ?", model)), None)
 
-    def standing_results(self, tag: str, times: Times) -> Array:
-        """For each time, the last result that is stamped at or before it."""
-        query = "SELECT time, value FROM results WHERE tag = ? AND time"
-        found = self._ask(f"{query} < ? ORDER BY time DESC LIMIT 1", tag, int(times[0]))
-        found += self._ask(
-            f"{query} BETWEEN ? AND ? ORDER BY time", tag, int(times[0]), int(times[-1])
-        )
-        at, values = np.array([(NEVER, np.nan), *found]).T
-        return np.asarray(values[at.searchsorted(times, "right") - 1])
+    def arrivals(self, tags: list[str], times: Times) -> tuple[Array, Array]:
+        """Rows x tags: each result in the row in which it became known, and its age there."""
+        values, ages = np.full((2, len(times), len(tags)), np.nan)
+        if tags and times.size:
+            ((before,),) = self._ask("SELECT max(time) FROM rows WHERE time < ?", int(times[0]))
+            query = "SELECT * FROM results WHERE known > ? AND known <= ? ORDER BY time"
+            for tag, time, value, known in self._ask(query, before or NEVER, int(times[-1])):
+                if tag in tags:
+                    at = times.searchsorted(known), tags.index(tag)
+                    values[at], ages[at] = value, (times[at[0]] - time) / 1000
+        return values, ages
 
     def drop_before(self, time: int) -> None:
         for table in ("rows", "results"):

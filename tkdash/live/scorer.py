@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Array
+from tkdash.analytics.monitor import Scored
 from tkdash.diagnosis.events import Event, describe_changes, find_events
 from tkdash.diagnosis.log import overlap
 from tkdash.diagnosis.record import Record
@@ -14,8 +15,8 @@ from tkdash.live.history import History
 from tkdash.live.readings import NEVER, Readings, Times, as_index
 from tkdash.live.setup import Setup
 from tkdash.live.tracker import Tracker
-from tkdash.modeling.model import Stream
 from tkdash.modeling.score_table import Columns, score_columns
+from tkdash.modeling.stream import Stream
 
 LEAD_IN_ROWS = 320
 """Enough for the averages to forget their start, and for a stuck sensor to be known."""
@@ -41,10 +42,14 @@ class Scorer:
         is_result = readings.tags >= len(self._setup.process)
         results, process = readings.take(is_result), readings.take(~is_result)
         late = process.take(process.times < assembler.last_row)
+        # Results from a backlog were not there when their samples were taken, either.
+        lab = self._setup.model.lab
+        due = np.minimum(results.times + round(1000 * lab.turnaround * lab.step), now)
+        known = np.maximum(np.maximum(due, results.times), assembler.last_row + 1)
         assembler.add(process.take(process.times >= assembler.last_row), now)
         times, values = assembler.rows(now, more=more)
         with self._history.transaction():
-            self._history.add_results(self._setup.tags, results)
+            self._history.add_results(self._setup.tags, results, known)
             self._fill_gaps(late)
             if not times.size:
                 return None
@@ -68,13 +73,15 @@ class Scorer:
 
     def _score(self, stream: Stream, times: Times, values: Array) -> Columns:
         model = self._setup.model
-        results = (
-            self._history.standing_results(tag, times) for tag in model.inputs[values.shape[1] :]
-        )
-        values = np.column_stack([values, *results])
-        scores = score_columns(model, stream.advance(values, as_index(times, "UTC")))
+        values, scored = self._advance(stream, times, values)
+        scores = score_columns(model, scored)
         self._history.add_rows(model, times, values, scores)
         return scores
+
+    def _advance(self, stream: Stream, times: Times, process: Array) -> tuple[Array, Scored]:
+        results, ages = self._history.arrivals(self._setup.model.quality, times)
+        values = np.hstack([process, results])
+        return values, stream.advance(values, as_index(times, "UTC"), ages=ages)
 
     def _resumed(self) -> Stream:
         """Exactly where it was, if this model scored the last rows. Another one starts afresh."""
@@ -96,7 +103,7 @@ class Scorer:
 
     def _replay(self, stream: Stream, first: int, last: int) -> None:
         times, values, _ = self._history.arrays(self._setup.model, first, last)
-        stream.advance(values, as_index(times, "UTC"))
+        self._advance(stream, times, values[:, : len(self._setup.process)])
         stream.changes = {key: each for key, each in stream.changes.items() if each.until == np.inf}
 
     def _assembler(self, until: int) -> Assembler:

@@ -131,8 +131,12 @@ def lengths(timing: Timing, model: Model) -> Lengths:
     return Lengths(*(round(1000 * each) for each in seconds))
 
 
-def paced(model: Model, timing: Timing) -> Model:
+def paced(model: Model, settings: MonitorSettings) -> Model:
     """The model, taking rows at the monitor's pace as consecutive."""
-    if not timing.step:
+    if not settings.timing.step:
         return model
-    return replace(model, pace=even_pace(lengths(timing, model).step / 1000))
+    step = lengths(settings.timing, model).step / 1000
+    # A real plant's dead times stay what they are, however often it is read.
+    is_real = model.pace.stamped and not isinstance(settings.source, ReplaySource)
+    lab = model.lab if is_real else replace(model.lab, step=step)
+    return replace(model, pace=even_pace(step), lab=lab)

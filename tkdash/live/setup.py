@@ -38,4 +38,4 @@ class Setup:
 def set_up(workspace: Workspace, settings: MonitorSettings) -> Setup:
     version = Versions(workspace).in_use(settings.family)
     model, timing = workspace.model(version.id), settings.timing
-    return Setup(workspace, settings, version, paced(model, timing), lengths(timing, model))
+    return Setup(workspace, settings, version, paced(model, settings), lengths(timing, model))

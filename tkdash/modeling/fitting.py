@@ -83,13 +83,15 @@ def fit_with(
         and (to in columns.tags or not isinstance(to, str))
     }
     others = [*(data.running.tags if data.running else ()), *fixed, *(each.tag for each in limits)]
-    others = sorted(dict.fromkeys(others), key=columns.quality.__contains__)
+    others = [tag for tag in dict.fromkeys(others) if tag not in columns.tags + columns.quality]
     if data.running and (lab := [tag for tag in data.running.tags if tag in columns.quality]):
         raise InputError(f"The running condition cannot rest on the quality tag {lab[0]!r}.")
-    inputs = list(dict.fromkeys(columns.tags + others))
+    inputs = columns.tags + others + columns.quality
 
     shift = data.pace.shift_rows(settings.standing_after)
-    detectors, assessments = zip(*train(data.modes, settings, shift, progress), strict=True)
+    detectors, assessments = zip(
+        *train(data.modes, settings, shift, data.lab, progress), strict=True
+    )
     for detector, label in zip(detectors, data.labels or [""], strict=True):
         detector.evidence.extend(constants(fixed, detector, inputs))
         detector.evidence.extend(
@@ -106,13 +108,13 @@ def fit_with(
     return Model(
         settings=replace(settings, specification=limits),
         tags=columns.tags,
-        others=inputs[len(columns.tags) :],
+        others=others,
         quality=columns.quality,
         modes=data.labels,
         left_out=columns.left_out,
         suspect=data.suspect,
         notes=notes,
-        matches_lab=data.matches_lab,
+        lab=data.lab,
         pace=data.pace,
         running=data.running,
         monitor=Monitor(settings.chosen, list(detectors), freezing, data.transitions),
@@ -137,7 +139,9 @@ def _plain(name: str, value: Any) -> Any:
     match name:
         case "quality" | "tags" | "context":
             return [value] if isinstance(value, str) else list(dict.fromkeys(map(str, value)))
-        case "lab_delay" | "lab_window" | "start_up" | "standing_after" | "running":
+        case "lab_delay" | "lab_window" | "lab_turnaround":
+            return str(value)
+        case "start_up" | "standing_after" | "running":
             return str(value)
         case "specification":
             return as_limits(value)

@@ -4,59 +4,65 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tkdash.analytics import lab
 from tkdash.analytics.arrays import Array, Mask
+from tkdash.analytics.quality import lab
 from tkdash.analytics.settings import Settings
-from tkdash.modeling.timeline import Pace, usual_step
-from tkdash.times import duration_text
+from tkdash.modeling.columns import Columns
+from tkdash.modeling.timeline import Pace
 
-_NEAR_STEPS = 5
+_FEWEST_TO_JUDGE = 20
 
 
 class Matched(NamedTuple):
-    quality: Array
-    """Each result in the row that it is matched with, and NaN elsewhere."""
-    window: float
+    results: Array
+    """Each in the row that it is matched with, and NaN elsewhere."""
+    lab: lab.Lab
     notes: list[str]
 
 
 def match_results(
-    process: Array, quality: Array, times: Array, usable: Mask, given: Settings, pace: Pace
+    columns: Columns, times: Array, usable: Mask, given: Settings, pace: Pace
 ) -> Matched:
-    """`usable` marks the rows that have process readings."""
+    """Each quality tag by itself. `usable` marks the rows that have process readings."""
+
+    def steps(text: str | None, what: str) -> float:
+        return 0.0 if text is None else pace.length(text, what) / pace.usual
+
+    measured, rows = columns.measured, np.flatnonzero(usable)
     is_asked = given.lab_delay is not None or given.lab_window is not None
     # The papers' limits are for exactly the rows given.
-    if not quality.size or not (is_asked or given.limits == "calibrated"):
-        return Matched(quality, 0, [])
-
-    def text(value: float) -> str:
-        return duration_text(value) if pace.stamped else f"{value:g} rows"
-
-    samples = lab.real_samples(quality)
-    found = np.flatnonzero(~np.isnan(samples).any(axis=1))
-    is_sparse = 2 * len(found) < usable.sum()
-    if not (is_sparse or is_asked) or len(found) < 2 or usable.sum() < 2:
-        return Matched(quality, 0, [])
-
-    rows = np.flatnonzero(usable)
-    step = usual_step(times[rows]) or 1.0
-    if given.lab_delay is None:
-        readings = process if usable.all() else process[rows]
-        delay = lab.suggest_delay(readings, times[rows], samples[found], times[found], step)
-    else:
-        delay = pace.length(given.lab_delay, "The lab delay")
-    window = (
-        0 if given.lab_window is None else pace.length(given.lab_window, "The averaging window")
+    is_free = (is_asked or given.limits == "calibrated") and len(rows) > 1
+    timing = lab.Lab(
+        step=pace.usual,
+        delays=np.full(measured.shape[1], steps(given.lab_delay, "The lab delay")),
+        is_held=np.array([is_free and lab.is_held(each) for each in measured.T], dtype=bool),
+        window=steps(given.lab_window, "The averaging window"),
+        turnaround=steps(given.lab_turnaround, "The lab's turnaround"),
     )
+    clock = timing.clock(times, {})
+    matched, samples, notes = measured.copy(), timing.new_results(measured, {}), []
+    for at, tag in enumerate(columns.quality if is_free else ()):
+        found = np.flatnonzero(~np.isnan(samples[:, at] if timing.is_held[at] else measured[:, at]))
+        if len(found) < _FEWEST_TO_JUDGE or not (is_asked or 2 * len(found) < len(rows)):
+            continue
+        wild = lab.wild_results(measured[found, at])
+        results, stamps = measured[found[~wild], at], clock[found[~wild]]
+        if given.lab_delay is None:
+            readings = columns.process if usable.all() else columns.process[rows]
+            timing.delays[at] = lab.suggest_delay(readings, clock[rows], results, stamps)
+        places = lab.rows_before(clock[rows], stamps - timing.delays[at])
+        matched[:, at] = np.nan
+        matched[rows[places[places >= 0]], at] = results[places >= 0]
 
-    places = lab.rows_before(times[rows], times[found] - delay, _NEAR_STEPS * step)
-    matched = np.full(quality.shape, np.nan)
-    matched[rows[places[places >= 0]]] = samples[found[places >= 0]]
-    note = f"Quality is learned from {np.sum(places >= 0):,} results"
-    note += ", not from their held copies" if samples is not quality else ""
-    note += (
-        f". Each is matched with the process {f'{text(delay)} earlier' if delay else 'at its time'}"
-    )
-    note += ", as the data suggests" if given.lab_delay is None else ""
-    note += f", averaged over {text(window)}." if window else "."
-    return Matched(matched, window, [note])
+        delay = timing.delays[at] * pace.usual
+        when = f"{pace.text(delay)} earlier" if delay else "at its time"
+        notes.append(
+            f"{tag} is learned from {np.sum(places >= 0):,} results"
+            + ", not from their held copies" * bool(timing.is_held[at])
+            + f", and without {wild.sum()} far beyond the others" * bool(wild.any())
+            + f". Each is matched with the process {when}"
+            + ", as the data suggests" * (given.lab_delay is None)
+            + f", averaged over {pace.text(timing.window * pace.usual)}" * bool(timing.window)
+            + "."
+        )
+    return Matched(matched, timing, notes)

@@ -1,40 +1,33 @@
 """A fitted model, as users hold it."""
 
-import io
 import os
-from collections import defaultdict
-from contextlib import nullcontext
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from tkdash.analytics.arrays import Array, Codes, chunks
-from tkdash.analytics.changes import Part
-from tkdash.analytics.contributions import row_by_row
+from tkdash.analytics.arrays import Array, Codes
+from tkdash.analytics.contributions import row_by_row, transients
 from tkdash.analytics.evidence.specification import Specification
 from tkdash.analytics.methods import METHODS, Method
 from tkdash.analytics.methods.kernels import Gaussian
-from tkdash.analytics.monitor import Monitor, Scored, State
+from tkdash.analytics.monitor import Monitor
 from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.policy import Verdict
+from tkdash.analytics.quality.lab import Lab
+from tkdash.analytics.quality.learning import POOR_SKILL
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.errors import InputError
 from tkdash.modeling import archive
 from tkdash.modeling.modes import Label
 from tkdash.modeling.running import Running
-from tkdash.modeling.score_table import as_table, score_columns
+from tkdash.modeling.stream import Stream
 from tkdash.modeling.tags import locate, readings, require_table
-from tkdash.modeling.timeline import Pace, Period, record_clock
+from tkdash.modeling.timeline import Pace, Period
 lazy from tkdash.diagnosis.events import event_table
 lazy from tkdash.modeling.upgrade import upgraded
-
-_PIECE_CELLS = 2**19
-_FEWEST_ROWS = 2048
-_MOST_CHANGES = 10_000
 
 
 class Model(Struct, frozen=True, eq=False, dict=True):
@@ -53,7 +46,7 @@ class Model(Struct, frozen=True, eq=False, dict=True):
     suspect: list[Period]
     """Training stretches that were left out as shutdowns or upsets."""
     notes: list[str]
-    matches_lab: bool
+    lab: Lab
     pace: Pace
     running: Running | None
     monitor: Monitor
@@ -76,7 +69,7 @@ class Model(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def inputs(self) -> list[str]:
-        return self.tags + self.others
+        return self.tags + self.others + self.quality
 
     @property
     def required(self) -> list[str]:
@@ -118,6 +111,12 @@ class Model(Struct, frozen=True, eq=False, dict=True):
         worst = np.min([assessment.q2 for assessment in self.assessments], axis=0)
         return dict(zip(self.quality, worst.tolist(), strict=True))
 
+    @property
+    def poorly_predicted(self) -> list[str]:
+        """The quality tags that the process tags say too little about, in some mode."""
+        worst = np.min([assessment.skill for assessment in self.assessments], axis=0)
+        return [tag for tag, skill in zip(self.quality, worst, strict=True) if skill < POOR_SKILL]
+
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The statistics, limits, health and verdict of each row. Tags are matched by name."""
         return self.stream().score(frame)
@@ -145,10 +144,17 @@ class Model(Struct, frozen=True, eq=False, dict=True):
         # Where nothing new has happened, it is the standing change that wants explaining.
         is_raw = ~scored.followed | (scored.verdict == Verdict.CHANGED) & (position is None)
         scored.offsets[is_raw] = 0
-        parts = row_by_row(self.monitor, values, scored.offsets, breaks, scored.scored_by, position)
+        modes, read = scored.scored_by, np.flatnonzero(~np.isnan(scored.health))
+        clock = self.clock(frame.index)
+        lagging = partial(transients, self.monitor, values.__getitem__, clock, read, modes.take)
+        parts = row_by_row(self.monitor, values, scored.offsets, breaks, modes, position, lagging)
         parts *= (scored.health if position is None else scored.statistics[:, position])[:, None]
         parts = parts if signed else np.abs(parts, out=parts)
         return pd.DataFrame(parts, frame.index, self.tags, copy=False)
+
+    def clock(self, index: pd.Index) -> Array:
+        """The one that lags and lab results are timed by."""
+        return self.lab.clock(self.pace.own_clock(index), {})
 
     def position_of(self, statistic: str) -> int | None:
         """Among the method's statistics; None for the health index."""
@@ -183,6 +189,11 @@ class Model(Struct, frozen=True, eq=False, dict=True):
                     own[:] = limits.low[at], limits.high[at]
         return ends
 
+    @cached_property
+    def specified_quality(self) -> dict[str, Array]:
+        ends = {tag: self.specification(tag) for tag in self.quality}
+        return {tag: own for tag, own in ends.items() if np.isfinite(own).any()}
+
     def mode_codes(self, scores: pd.DataFrame) -> Codes:
         """Each scored row's position in `modes`: -1 where none is named, and 0 without modes."""
         if not self.modes:
@@ -191,77 +202,6 @@ class Model(Struct, frozen=True, eq=False, dict=True):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         archive.write(self, path)
-
-
-class Stream:
-    """Scores consecutive pieces exactly as `Model.score` scores the whole."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self.state: State = defaultdict(lambda: defaultdict(dict))
-        self.changes: dict[tuple[int, float, int], Part] = {}
-        """The parts of the latest standing changes, each as it was last seen."""
-        self._columns: pd.Index | None = None
-        self._positions: list[int] = []
-
-    def saved(self) -> bytes:
-        """All that the stream remembers, for `restore`."""
-        arrays: dict[str, Any] = {
-            f"{owner}/{part}/{name}": array
-            for owner, memories in self.state.items()
-            for part, memory in memories.items()
-            for name, array in memory.items()
-        }
-        np.savez(file := io.BytesIO(), **arrays)
-        return file.getvalue()
-
-    def restore(self, saved: bytes) -> None:
-        with np.load(io.BytesIO(saved), allow_pickle=False) as arrays:
-            for key, array in arrays.items():
-                owner, part, name = key.split("/")
-                self.state[owner][part][name] = array
-
-    def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        require_table(frame)
-        # A live feed gives the same columns row after row.
-        if not frame.columns.equals(self._columns):
-            self._positions, self._columns = self._model.positions_in(frame), frame.columns
-        scored = self.advance(readings(frame, self._positions), frame.index)
-        return as_table(self._model, score_columns(self._model, scored), frame.index)
-
-    def advance(self, values: Array, index: pd.Index, *, traced: bool = False) -> Scored:
-        """`score` on the values of the model's `inputs`."""
-        model, memory = self._model, self.state["stream"]["clock"]
-        if not len(values):
-            # A blank row gives the columns their types.
-            blank = np.full((1, len(model.inputs)), np.nan)
-            return Scored._make(
-                a[:0] for a in Stream(model).advance(blank, pd.RangeIndex(1), traced=traced)
-            )
-
-        last, seen = memory.get("last", (np.nan, 0))
-        times, holds = model.pace.times(index), np.zeros(len(values), dtype=np.intp)
-        follows = ~model.pace.breaks(times, last)
-        memory["last"] = np.array([times[-1], seen + len(values)])
-        if model.running is not None:
-            own = values[:, [model.inputs.index(tag) for tag in model.running.tags]]
-            elapsed = model.pace.own_clock(index, seen)
-            holds = model.running.holds(own, elapsed, self.state["stream"]["running"])
-        if np.isnan(times[0]):
-            times = record_clock(index, seen)
-
-        pieces = []
-        with single_threaded_blas() if len(values) > 1 else nullcontext():
-            # In pieces, which stay in the processor's cache.
-            for at in chunks(len(values), size=max(_PIECE_CELLS // values.shape[1], _FEWEST_ROWS)):
-                piece, changes = model.monitor.advance(
-                    values[at], times[at], follows[at], holds[at], self.state, traced=traced
-                )
-                pieces.append(piece)
-                self.changes |= {each[:3]: each for each in changes}
-        for key in list(self.changes)[:-_MOST_CHANGES] if len(self.changes) > _MOST_CHANGES else ():
-            del self.changes[key]
-        return Scored(*map(np.concatenate, zip(*pieces, strict=True))) if pieces[1:] else piece
 
 
 def load(path: str | os.PathLike[str], name: str = "") -> Model:

@@ -11,7 +11,6 @@ from tkdash.errors import InputError
 from tkdash.modeling.model import Model
 from tkdash.modeling.modes import ModeRule
 from tkdash.modeling.recipe import Recipe
-from tkdash.modeling.tags import locate, readings
 from tkdash.modeling.timeline import in_periods, periods_of
 
 _MODE_COLUMN = "Mode when learned"
@@ -60,14 +59,7 @@ def widened(
 
 
 def _columns(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
-    """The inputs, and the quality tags where they are known."""
-    table = pd.DataFrame(model.readings(frame), frame.index, model.inputs)
-    for tag in model.quality:
-        try:
-            table[tag] = readings(frame, locate(frame.columns.tolist(), [tag]))[:, 0]
-        except InputError:
-            table[tag] = np.nan
-    return table
+    return pd.DataFrame(model.readings(frame), frame.index, model.inputs)
 
 
 def _fingerprints(model: Model, table: pd.DataFrame) -> pd.Index:

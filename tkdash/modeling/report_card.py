@@ -6,19 +6,17 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from tkdash.analytics.arrays import Codes, Mask, chunks
+from tkdash.analytics.arrays import TINY, Codes, Mask, chunks
 from tkdash.errors import InputError
+from tkdash.modeling.lab_checks import Checks, Errors, lab_checks
 from tkdash.modeling.model import Model
 from tkdash.modeling.modes import automatic_modes
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.score_table import events_in
 from tkdash.modeling.sensitivity import Shift, Spoiler, smallest_shifts, spoilers
-from tkdash.modeling.tags import listing, locate, readings
+from tkdash.modeling.tags import listing
 from tkdash.modeling.timeline import in_periods
 from tkdash.progress import Progress, part_of, silent
-
-POOR_Q2 = 0.3
-"""Below this, a model's word on quality deserves a warning."""
 
 Grade = Literal["fit", "care", "unfit"]
 
@@ -43,6 +41,8 @@ class ReportCard(Struct, frozen=True):
     predicts_poorly: bool
     shifts: dict[str, Shift]
     spoilers: list[Spoiler] = []
+    errors: dict[str, Errors] = {}
+    """Of each quality tag, on the later rows."""
 
     @property
     def typical_shift(self) -> float:
@@ -66,6 +66,10 @@ class ReportCard(Struct, frozen=True):
                 f"It gives {self.events:,.1f} events {self.events_per}, "
                 f"and typically sees a shift of {self.typical_shift:.2g} σ."
             ]
+        figures += [
+            f"{tag} is predicted with an error of {own:.3g}; the last result's is {last:.3g}."
+            for tag, (own, last) in self.errors.items()
+        ]
         return "\n".join([f"{self.headline}.", *figures, *self.advice, *map(str, self.spoilers)])
 
 
@@ -78,7 +82,7 @@ def report_card(
     later = table[~is_earlier & in_periods(table.index, [], model.suspect)]
     stamped, advice = isinstance(frame.index, pd.DatetimeIndex), []
     false_alarms = events = None
-    later_q2: dict[str, float] = {}
+    errors, later_q2 = dict[str, Errors](), dict[str, float]()
     try:
         trial = recipe.fit_table(table[is_earlier], mode, part_of(progress, 0, 2))
     except InputError:
@@ -89,7 +93,10 @@ def report_card(
         alarm, rows = scores["alarm"].to_numpy(), max(int(scores["health"].count()), 1)
         false_alarms = float(alarm.sum() / rows)
         events = len(events_in(scores)) / rows * (_WEEK / model.pace.usual if stamped else 1000)
-        later_q2 = _later_q2(trial, later, scores)
+        for tag in trial.quality:
+            if found := (checks := lab_checks(trial, later, scores, tag)).errors:
+                errors[tag] = found
+                later_q2[tag] = _q2(trial, trial.mode_codes(scores), tag, checks, found)
         if false_alarms > _tolerated(model):
             advice.append(_drift_advice(trial, later, alarm))
 
@@ -100,7 +107,7 @@ def report_card(
         advice.append(
             f"There are under {_ROWS_PER_TAG} rows per tag. Add rows, or choose fewer tags."
         )
-    poor = [tag for tag, q2 in model.q2.items() if min(q2, later_q2.get(tag, 1)) < POOR_Q2]
+    poor = model.poorly_predicted
     advice += [
         f"{tag} is predicted poorly, so trust its measurement over the verdict. "
         "Check the lab delay, or add the tags that drive it."
@@ -114,6 +121,7 @@ def report_card(
         events=events,
         events_per="a week" if stamped else "in 1,000 rows",
         later_q2=later_q2,
+        errors=errors,
         predicts_poorly=bool(poor),
         shifts=shifts,
         spoilers=spoilers(
@@ -170,15 +178,10 @@ def _drift_advice(trial: Model, later: pd.DataFrame, alarm: Mask) -> str:
     )
 
 
-def _later_q2(trial: Model, later: pd.DataFrame, scores: pd.DataFrame) -> dict[str, float]:
-    q2 = {}
-    measured = readings(later, locate(later.columns.tolist(), trial.quality))
-    modes = trial.mode_codes(scores)
-    for position, tag in enumerate(trial.quality):
-        values, predicted = measured[:, position], scores[f"{tag}_predicted"].to_numpy()
-        usual = np.array([each.quality.scaling.mean[position] for each in trial.monitor.detectors])
-        both = ~np.isnan(values + predicted)
-        # Lab results lie at other times than the rows that predict them.
-        if not trial.matches_lab and (spread := np.sum((values - usual[modes])[both] ** 2)):
-            q2[tag] = float(1 - np.sum((values - predicted)[both] ** 2) / spread)
-    return q2
+def _q2(trial: Model, modes: Codes, tag: str, checks: Checks, errors: Errors) -> float:
+    """About each mode's mean in training."""
+    means = np.array([each.quality.scaling.mean for each in trial.monitor.detectors])
+    usual = means[modes[checks.rows], trial.quality.index(tag)]
+    return float(
+        1 - errors.predicted**2 / (np.mean((checks.results - usual)[~checks.wild] ** 2) + TINY)
+    )

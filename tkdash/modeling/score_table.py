@@ -11,6 +11,7 @@ from pandas.api.internals import create_dataframe_from_blocks
 from tkdash.analytics.evidence import Signal
 from tkdash.analytics.monitor import ModeState, Scored
 from tkdash.analytics.policy import Hold, Verdict, alarm_events
+from tkdash.analytics.quality.prediction import chance_outside
 
 if TYPE_CHECKING:
     from tkdash.modeling.model import Model
@@ -45,6 +46,11 @@ def score_columns(model: Model, scored: Scored) -> Columns:
         predicted, margin = scored.predicted[:, position], scored.margins[:, position]
         columns[f"{tag}_predicted"] = predicted
         columns[f"{tag}_low"], columns[f"{tag}_high"] = predicted - margin, predicted + margin
+        columns[f"{tag}_wild"] = scored.wild[:, position]
+        if (ends := model.specified_quality.get(tag)) is not None:
+            columns[f"{tag}_outside"] = chance_outside(
+                predicted, margin, ends[scored.scored_by], model.settings.confidence
+            )
     return columns | {
         "raised_by": scored.raised_by,
         "held_by": scored.held_by,

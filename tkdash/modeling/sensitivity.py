@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, stretches
 from tkdash.analytics.parallel import single_threaded_blas
-from tkdash.modeling.model import Model, Stream
+from tkdash.modeling.model import Model
+from tkdash.modeling.stream import Stream
 from tkdash.modeling.timeline import Period, periods_of
 from tkdash.progress import Progress
 

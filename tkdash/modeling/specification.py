@@ -72,6 +72,7 @@ def specification(
             low=ends[:, 0].copy(),
             high=ends[:, 1].copy(),
             scale=np.array([scales.get(tag, size) for tag, size in zip(own, sizes, strict=True)]),
+            is_per_mode=np.array([bool(limit.mode) for limit in own.values()]),
         )
     ]
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Mask
 from tkdash.errors import InputError
-from tkdash.times import duration, moment_text
+from tkdash.times import duration, duration_text, moment_text
 
 Period = tuple[str, str]
 """Its first and last moment, both included: local times, or row numbers without stamps."""
@@ -61,6 +61,9 @@ class Pace(Struct, frozen=True):
         """`times` or, where they say nothing, a usual step for each row after `before` rows."""
         times = self.times(index)
         return (before + np.arange(len(index))) * self.usual if np.isnan(times).any() else times
+
+    def text(self, length: float) -> str:
+        return duration_text(length) if self.stamped else f"{length:g} row{'s' * bool(length != 1)}"
 
     def breaks(self, times: Array, before: float = np.nan) -> Mask:
         """The rows that come sooner or later after the row before than in training."""

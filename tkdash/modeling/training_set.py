@@ -11,6 +11,7 @@ from tkdash.analytics.modes.transitions import Transitions, fit_transitions, uns
 from tkdash.analytics.monitor import too_many_missing
 from tkdash.analytics.normal import scale_floor
 from tkdash.analytics.policy import Hold
+from tkdash.analytics.quality.lab import Lab
 from tkdash.analytics.screening import is_constant, lone_upsets, upset_rows
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training_rows import TrainingRows, standardised
@@ -20,7 +21,7 @@ from tkdash.modeling.lab_results import match_results
 from tkdash.modeling.modes import AUTOMATIC, Label, automatic_modes, labelled_modes
 from tkdash.modeling.running import Running, parse_running
 from tkdash.modeling.tags import listing, locate, readings
-from tkdash.modeling.timeline import Pace, Period, clock, pace_of, periods_of, record_clock
+from tkdash.modeling.timeline import Pace, Period, clock, pace_of, periods_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class TrainingSet:
     """A single one where there are no labels."""
     transitions: Transitions | None
     suspect: list[Period]
-    matches_lab: bool
+    lab: Lab
     notes: list[str]
 
 
@@ -50,26 +51,19 @@ def training_set(frame: pd.DataFrame, settings: Settings, mode: str | None) -> T
     columns = usable_columns(frame, settings, mode)
     codes, labels = _modes(frame, columns, mode)
 
-    restart, times = (
-        pace.breaks(clock(frame.index)),
-        np.maximum.accumulate(record_clock(frame.index)),
-    )
-
+    restart, times = pace.breaks(clock(frame.index)), pace.own_clock(frame.index)
     left_out = _left_out(columns, codes, restart, settings.limits == "calibrated")
-    lab = match_results(
-        columns.process, columns.measured, times, ~left_out.incomplete, settings, pace
-    )
-    columns = replace(columns, measured=lab.quality)
+    results, lab, lab_notes = match_results(columns, times, ~left_out.incomplete, settings, pace)
+    columns = replace(columns, measured=results)
 
     kept = np.where(np.any(left_out, axis=0), -1, codes)
     groups = [np.flatnonzero(kept == code) for code in range(max(len(labels), 1))]
     for code, group in enumerate(groups):
         _require_variation(columns, group, labels[code] if labels else None, alone=len(groups) == 1)
-    modes = _standardised(columns, groups, restart, _context(frame, columns, settings))
-    if lab.window:
-        modes = [
-            each.averaged(times[at], lab.window) for each, at in zip(modes, groups, strict=True)
-        ]
+    modes = _standardised(
+        columns, groups, lab.clock(times, {}), restart, _context(frame, columns, settings)
+    )
+    modes = [each.averaged(lab.window) for each in modes] if lab.window else modes
 
     normals = [each.normal for each in modes]
     counts = {
@@ -90,8 +84,8 @@ def training_set(frame: pd.DataFrame, settings: Settings, mode: str | None) -> T
         if labels
         else None,
         suspect=periods_of(frame.index, stretches(left_out.upset).tolist()),
-        matches_lab=bool(lab.notes),
-        notes=lab.notes + columns.notes + notes,
+        lab=lab,
+        notes=lab_notes + columns.notes + notes,
     )
 
 
@@ -139,7 +133,7 @@ def _context(frame: pd.DataFrame, columns: Columns, settings: Settings) -> Mask:
 
 
 def _standardised(
-    columns: Columns, groups: list[Codes], restart: Mask, context: Mask
+    columns: Columns, groups: list[Codes], steps: Array, restart: Mask, context: Mask
 ) -> list[TrainingRows]:
     parts = [_taken(columns.process, rows) for rows in groups]
     floor = scale_floor(parts) if len(groups) > 1 else 0.0
@@ -147,6 +141,7 @@ def _standardised(
         standardised(
             part,
             columns.measured[rows],
+            steps[rows],
             _restarts(rows, restart),
             columns.trusted[rows],
             context,
@@ -181,10 +176,10 @@ def _require_variation(columns: Columns, rows: Codes, label: Label | None, *, al
     if label is not None:
         where, way_out = f" in the mode {label!r}", "Add rows, merge it or leave that mode out."
     require_rows(len(rows), f"usable rows{where}", way_out)
-    measured = columns.measured[rows]
-    measured = measured[~np.isnan(measured).any(axis=1)]
-    require_rows(len(measured), f"rows with a value for {listing(columns.quality)}{where}", way_out)
-    for tag, column in zip(columns.quality, measured.T, strict=True):
+    for tag, column in zip(
+        columns.quality, map(known_values, columns.measured[rows].T), strict=True
+    ):
+        require_rows(len(column), f"rows with a value for {listing([tag])}{where}", way_out)
         if is_constant(column):
             raise InputError(f"The quality tag {tag!r} never varies{where}. Choose another.")
     varying = 0

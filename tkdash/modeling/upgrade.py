@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tkdash.analytics.detector import Detector, Evidence, Quality
+from tkdash.analytics.detector import Detector, Evidence
 from tkdash.analytics.evidence.charts import Charts, Formula
 from tkdash.analytics.evidence.dynamics import Autoregression, Dynamics
 from tkdash.analytics.evidence.ranges import fit_ranges
@@ -21,6 +21,8 @@ from tkdash.analytics.methods.projection import Projection
 from tkdash.analytics.modes.transitions import Transitions
 from tkdash.analytics.monitor import Monitor
 from tkdash.analytics.normal import Normal, Scaling
+from tkdash.analytics.quality.lab import Lab
+from tkdash.analytics.quality.prediction import Quality
 from tkdash.analytics.settings import Limit, Settings
 from tkdash.analytics.training import Assessment
 from tkdash.modeling.model import Model
@@ -36,7 +38,10 @@ def upgraded(document: Document, version: int) -> Model:
 
 
 def _from_version_1(old: Document) -> Model:
-    pace, assessments = _as(Pace, old["pace"]), _as(list[Assessment], old["assessments"])
+    pace, assessments = (
+        _as(Pace, old["pace"]),
+        [_as(Assessment, each | {"skill": each["q2"]}) for each in old["assessments"]],
+    )
     stored, quality = old["monitor"]["detectors"], old["quality"]
     modes = [str(label) for label in old["modes"]] or [""]
     limits = [
@@ -45,14 +50,13 @@ def _from_version_1(old: Document) -> Model:
         for tag, ends in zip(quality, detector["quality"]["specification"].T, strict=True)
         if np.isfinite(ends).any()
     ]
-    others = list(dict.fromkeys(limit.tag for limit in limits))
     clouds = (old["monitor"]["locator"] or {}).get("clouds", [None])
 
     detectors = []
     for mode, own, assessment, cloud in zip(modes, stored, assessments, clouds, strict=True):
         detector = _detector(own, assessment, pace.shift_rows(None), cloud)
         detector.evidence.extend(
-            specification(limits, mode, detector, old["tags"] + others, quality)
+            specification(limits, mode, detector, old["tags"] + quality, quality)
         )
         detectors.append(detector)
 
@@ -62,7 +66,8 @@ def _from_version_1(old: Document) -> Model:
     transitions = Transitions(old["monitor"]["patience"], np.zeros(len(old["tags"])))
     return Model(
         settings=msgspec.structs.replace(settings, specification=limits),
-        others=others,
+        others=[],
+        lab=Lab(pace.usual, np.zeros(len(quality)), np.zeros(len(quality), dtype=bool)),
         pace=pace,
         running=None,
         monitor=Monitor(
@@ -70,10 +75,7 @@ def _from_version_1(old: Document) -> Model:
         ),
         assessments=assessments,
         suspect=[(first, last) for first, last in old["suspect"]],
-        **{
-            name: old[name]
-            for name in ("tags", "quality", "modes", "left_out", "notes", "matches_lab")
-        },
+        **{name: old[name] for name in ("tags", "quality", "modes", "left_out", "notes")},
     )
 
 

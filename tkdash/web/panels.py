@@ -39,8 +39,7 @@ def panels(run: Run, *, raw: bool = False) -> list[Panel]:
                 Chart(title, term.meaning, own, _level(run, limit), active, None, term.name)
             )
     for tag, lines in run.quality.items():
-        meaning = "Predicted" + ", measured (blue)" * ("measured" in lines)
-        meaning += ", less the mode's mean." if len(model.modes) > 1 else "."
+        meaning = "Predicted" + ", measured (blue)" * ("measured" in lines) + "."
         charts.append(QualityChart(with_unit(tag, run.units), meaning, lines))
     return charts
 

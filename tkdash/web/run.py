@@ -1,18 +1,16 @@
 """A data set scored by a model, ready to be shown."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tkdash.analytics.arrays import Array, Mask, chunks, stretches
+from tkdash.analytics.arrays import Array, Codes, Mask, chunks, stretches
 from tkdash.analytics.detector import Detector
 from tkdash.diagnosis.events import Event, describe_changes, find_events
 from tkdash.diagnosis.record import Record
-from tkdash.errors import InputError
-from tkdash.modeling.tags import locate, readings
+from tkdash.modeling.lab_checks import Checks, lab_checks
 from tkdash.web.figures.axis import TimeAxis, time_axis
 
 _ROWS_AT_ONCE = 50_000
@@ -41,41 +39,32 @@ class Run(Record):
     def raw(self) -> Array:
         """The statistics with nothing taken out."""
         statistics = self.scores[self.model.method.names].to_numpy(copy=True)
-        if (
-            rows := np.flatnonzero(self.column("followed") & ~np.isnan(self.column("health")))
-        ).size:
-            statistics[rows] = self.model.monitor.by_mode(
-                self.scored_by(rows), lambda own, at: _statistics(own, self.readings(rows[at]))
-            )
+        followed = np.flatnonzero(self.column("followed") & ~np.isnan(self.column("health")))
+        for rows in (followed[part] for part in chunks(len(followed), size=_ROWS_AT_ONCE)):
+            statistics[rows] = self._as_read(rows)
         return statistics
 
     @cached_property
     def quality(self) -> dict[str, dict[str, Array]]:
-        """Each quality tag's prediction, interval, and any measurements and specification.
-
-        Grades differ by far more than quality varies within one, so each mode's mean is taken off.
-        """
-        model, series = self.model, {}
-        modes = model.mode_codes(self.scores)
-        for position, tag in enumerate(model.quality):
+        """Each quality tag's prediction, interval, and any measurements and specification."""
+        series, modes = {}, self.model.mode_codes(self.scores)
+        for tag, checks in self.checks.items():
             lines = {name: self.column(f"{tag}_{name}") for name in ("low", "high", "predicted")}
-            with suppress(InputError):
-                lines["measured"] = readings(
-                    self.frame, locate(self.frame.columns.tolist(), [tag])
-                )[:, 0]
-            per_mode = [detector.quality for detector in model.monitor.detectors]
+            if checks.rows.size:
+                lines["measured"] = np.full(self.rows, np.nan)
+                lines["measured"][checks.rows] = checks.results
             for name, ends in zip(
-                ("lowest allowed", "highest allowed"), model.specification(tag).T, strict=True
+                ("lowest allowed", "highest allowed"), self.model.specification(tag).T, strict=True
             ):
                 if np.isfinite(ends).any():
                     lines[name] = np.where(np.isfinite(ends), ends, np.nan)[modes]
-            if len(per_mode) > 1:
-                usual = np.array([each.scaling.mean[position] for each in per_mode] + [np.nan])[
-                    modes
-                ]
-                lines = {name: values - usual for name, values in lines.items()}
             series[tag] = lines
         return series
+
+    @cached_property
+    def checks(self) -> dict[str, Checks]:
+        model = self.model
+        return {tag: lab_checks(model, self.frame, self.scores, tag) for tag in model.quality}
 
     @cached_property
     def ribbon(self) -> Array:
@@ -104,6 +93,12 @@ class Run(Record):
         """A number of rows from an address; all of them where it names none."""
         return min(max(int(text[:12]), 1), self.rows) if text and text.isdecimal() else self.rows
 
+    def _as_read(self, rows: Codes) -> Array:
+        readings, transient = self.readings(rows), self.transients(rows).sum(axis=1)
+        return self.model.monitor.by_mode(
+            self.scored_by(rows), lambda own, at: _statistics(own, readings[at], transient[at])
+        )
 
-def _statistics(detector: Detector, readings: Array) -> Array:
-    return detector.project(detector.normal.rows_of(readings)).statistics
+
+def _statistics(detector: Detector, readings: Array, transient: Array | None = None) -> Array:
+    return detector.project(detector.normal.rows_of(readings), transient).statistics

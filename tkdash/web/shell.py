@@ -11,7 +11,16 @@ from tkdash.web.access import for_viewers, visitor
 from tkdash.web.components import library
 from tkdash.web.components.basics import empty_state, icon, notice
 from tkdash.web.navigation import url
-from tkdash.web.pages import backtest, configure, investigate, monitor, subspaces, upkeep, upload
+from tkdash.web.pages import (
+    backtest,
+    configure,
+    investigate,
+    monitor,
+    quality,
+    subspaces,
+    upkeep,
+    upload,
+)
 from tkdash.web.pages.live import feed, notify, overview, watch
 from tkdash.web.site import Site
 
@@ -19,6 +28,7 @@ PAGES = {
     "upload": upload,
     "configure": configure,
     "monitor": monitor,
+    "quality": quality,
     "subspaces": subspaces,
     "backtest": backtest,
     "investigate": investigate,
@@ -28,9 +38,12 @@ PAGES = {
     "feed": feed,
     "notify": notify,
 }
-_PARTS_OF = {"subspaces": "configure", "investigate": "monitor", "upkeep": "monitor"}
+_PARTS_OF = {
+    "subspaces": "configure",
+}
+_PARTS_OF |= dict.fromkeys(["investigate", "quality", "upkeep"], "monitor")
 _PARTS_OF |= dict.fromkeys(["watch", "feed", "notify"], "live")
-_FOR_VIEWERS = {"live", "watch", "monitor", "investigate", "upkeep", "backtest"}
+_FOR_VIEWERS = {"live", "watch", "monitor", "investigate", "quality", "upkeep", "backtest"}
 _TITLES = {
     "upload": "Upload",
     "configure": "Model configuration",

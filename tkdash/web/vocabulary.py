@@ -1,6 +1,9 @@
 """What the statistics are called, and what they mean."""
 
+import math
+
 from tkdash.analytics.methods import METHODS
+from tkdash.modeling.lab_checks import Errors
 
 _STATISTICS = {each.name: each for method in METHODS.values() for each in method.statistics}
 
@@ -31,3 +34,13 @@ def statistic_title(name: str) -> str:
 def with_unit(tag: str, units: dict[str, str]) -> str:
     unit = units.get(tag, "")
     return f"{tag} ({unit})" if unit and not tag.endswith((f"{unit})", f"{unit}]")) else tag
+
+
+def error_text(errors: Errors, unit: str) -> str:
+    own, last = (f"{error:.2g} {unit}".strip() for error in errors)
+    return f"typically predicted to within {own}, against {last} for the last result"
+
+
+def plus_minus(value: float, margin: float, unit: str) -> str:
+    digits = max(1 - math.floor(math.log10(margin or 1)), 0)
+    return f"{value:.{digits}f} ± {margin:.{digits}f} {unit}".strip()

@@ -45,7 +45,12 @@ HISTORY = [
     CREATE TABLE events (kind TEXT, first REAL, event TEXT NOT NULL, PRIMARY KEY (kind, first));
     CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, state TEXT NOT NULL);
     """,
-    "CREATE TABLE stream (one INTEGER PRIMARY KEY, model TEXT, until INTEGER, state BLOB);",
+    """
+    CREATE TABLE stream (one INTEGER PRIMARY KEY, model TEXT, until INTEGER, state BLOB);
+    ALTER TABLE results ADD COLUMN known INTEGER;
+    UPDATE results SET known = time;
+    CREATE INDEX results_by_arrival ON results (known);
+    """,
 ]
 
 _NOT_COPIED = shutil.ignore_patterns("backups", "swept", "uploads", "*.lock", "*.draft")

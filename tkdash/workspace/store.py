@@ -71,6 +71,8 @@ class Workspace:
         self.models = Shelf(database, "model", folder / "models", ".tkm", ModelDetails)
         self.remembered = Records(database, "choices", Choices)
         """Those last made for each shape of export."""
+        self.adjustable = Records(database, "adjustable tags", list[str])
+        """For each family of models."""
         self.accounts = Accounts(Records(database, "account", Account))
         self.logbook = Logbook(database)
         self._extending = Lock()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tkdash.analytics.arrays import Array, Mask
 from tkdash.analytics.normal import Normal
+from tkdash.analytics.quality.lab import Timing
 
 
 class Signal(IntEnum):
@@ -41,6 +42,7 @@ class View(NamedTuple):
     statistics: Array
     """The charts, and any residual of the relations."""
     predicted: Array
+    timing: Timing
     counted: Mask
     """The rows that may shape what is expected of later ones."""
     restart: Mask

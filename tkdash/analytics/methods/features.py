@@ -35,6 +35,8 @@ class Features:
     basis: Basis
     progress: Progress
     settings: Settings
+    components: int | None = None
+    """A, where an earlier fit has chosen it."""
 
     @property
     def room(self) -> int:

@@ -107,7 +107,7 @@ def choose_width(rows: Array, quality: Array) -> float:
 def _fit(mode: Features, fewest: int, most: int) -> Fits:
     """With the fewest components that predict held-out quality about as well as any number."""
     size, asked = mode.basis.size, mode.settings.components
-    if (A := asked) is None:
+    if (A := asked or mode.components) is None:
         errors = _prediction_errors(size, mode.measured)[fewest - 1 : most]
         A = fewest + _simplest(errors) if errors.size else max(most, 1)
     scatters = (moments.scatter() for moments in mode.measured.fits)

@@ -88,6 +88,11 @@ class Projection(Struct, frozen=True):
         """Of the features, along each score."""
         return self.overlap.diagonal()
 
+    @property
+    def to_quality(self) -> Array:
+        """From kernel values to the predictions, but for a constant."""
+        return self.matrix[:, : len(self.overlap)] @ self.quality_loadings
+
     def split(self, folded: Array) -> tuple[Array, Array]:
         """Scores and partners, whose product is the squared length that the model explains."""
         count = len(self.overlap)

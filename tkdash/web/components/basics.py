@@ -68,7 +68,13 @@ def graph(graph_id: str, figure: Figure | None = None, **style: str) -> Componen
 
 
 def slider(
-    slider_id: str, low: float, high: float, step: float, value: float, *, disabled: bool = False
+    slider_id: str | dict[str, int],
+    low: float,
+    high: float,
+    step: float,
+    value: float,
+    *,
+    disabled: bool = False,
 ) -> Component:
     """A slider that reports while it is dragged."""
     quiet: dict[str, Any] = {"marks": None, "allow_direct_input": False, "updatemode": "drag"}

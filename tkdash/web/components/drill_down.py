@@ -20,7 +20,7 @@ def monitor_charts(graph_id: str, run: Run, charts: list[Panel], figure: Figure)
     """assets/charts.js reports a click on them to the store."""
     key = f"Dashed: the {100 * run.model.settings.confidence:g}% limit. ▲ Passes it."
     if run.column("followed").any():
-        key += " Unless raw, changes are taken out."
+        key += "\nUnless raw, changes are taken out."
     panel = labelled_charts(graph_id, charts, figure, key, minHeight=f"{72 * len(charts) + 50}px")
     return html.Div([panel, dcc.Store(id=f"{graph_id}-clicked")], className="clickable")
 

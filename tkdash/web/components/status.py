@@ -13,10 +13,10 @@ from tkdash.diagnosis.events import VERDICTS, Event
 from tkdash.diagnosis.log import Entry, standing_at
 from tkdash.diagnosis.ranking import leaders, rank_tags
 from tkdash.diagnosis.rules import blind_spots, broken_rules
-from tkdash.modeling.report_card import POOR_Q2
+from tkdash.modeling.tags import listing
 from tkdash.web.components.basics import icon
 from tkdash.web.run import Run
-from tkdash.web.vocabulary import SIGNALS
+from tkdash.web.vocabulary import SIGNALS, plus_minus
 
 _SYMBOLS = {
     "normal": "check-circle",
@@ -119,13 +119,13 @@ def _alarm(run: Run, row: int, in_mode: str, ongoing: Event | None) -> tuple[str
 
 
 def _on_quality(run: Run, verdict: str, alarm: slice) -> str:
-    q2, chart = run.model.q2, run.model.method.column("quality")
+    poor, chart = run.model.poorly_predicted, run.model.method.column("quality")
     if chart is None:
         return ""
     if verdict == "unknown":
         return "Too far from the training data to vouch for quality."
-    if min(q2.values()) < POOR_Q2:
-        return "This model predicts quality poorly, so measure it."
+    if poor:
+        return f"This model cannot tell whether {listing(poor)} suffers, so measure it."
     if verdict == "quality":
         return ""
     term, last = run.model.method.statistics[chart], alarm.stop - 1
@@ -137,18 +137,18 @@ def _on_quality(run: Run, verdict: str, alarm: slice) -> str:
 
 
 def _prediction(run: Run, row: int) -> str:
-    parts = []
-    for tag in run.model.quality[:2]:
-        predicted, high = (run.column(f"{tag}_{name}")[row] for name in ("predicted", "high"))
-        digits = max(1 - int(np.floor(np.log10(high - predicted or 1))), 0)
-        text = (
-            f"{tag} {predicted:.{digits}f} ± {high - predicted:.{digits}f} {run.units.get(tag, '')}"
-        )
-        lowest, highest = run.model.specification(tag)[run.scored_by(np.array([row]))[0]]
-        parts.append(
-            text.strip() + ", outside its specification" * (not lowest <= predicted <= highest)
-        )
+    parts = [prediction_text(run, row, tag) for tag in run.model.quality[:2]]
     return f"Predicted: {'; '.join(parts)}." if parts else ""
+
+
+def prediction_text(run: Run, row: int, tag: str) -> str:
+    predicted, high = (run.column(f"{tag}_{name}")[row] for name in ("predicted", "high"))
+    text = f"{tag} {plus_minus(predicted, high - predicted, run.units.get(tag, ''))}"
+    if tag not in run.model.specified_quality:
+        return text
+    if (chance := run.column(f"{tag}_outside")[row]) > 0.5:
+        return f"{text}, outside its specification"
+    return text + f", with a {chance:.0%} chance of being off specification" * bool(chance > 0.05)
 
 
 def _charts_over(run: Run, row: int) -> str:

@@ -8,10 +8,10 @@ from tkdash.web.figures.style import FAINT, LINE, Figure, base_layout, mode_colo
 
 def predicted_against_measured(unit: str, modes: list[Assessment], tag: int) -> Figure:
     """Several modes are each drawn about their own mean, as grades lie far apart."""
-    usual = [mode.measured[:, tag].mean() if modes[1:] else 0 for mode in modes]
+    usual = [np.nanmean(mode.measured[:, tag]) if modes[1:] else 0 for mode in modes]
     measured = np.concatenate([mode.measured[:, tag] - usual[n] for n, mode in enumerate(modes)])
     in_unit = f" ({unit})" if unit else ""
-    ends = [float(measured.min()), float(measured.max())]
+    ends = [float(np.nanmin(measured)), float(np.nanmax(measured))]
     ideal = {"x": ends, "y": ends, "mode": "lines", "line": {"color": FAINT, "dash": "dash"}}
     points = [
         {

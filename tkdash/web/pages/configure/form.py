@@ -27,6 +27,11 @@ _NUMBERS = {
 _LAB = {
     "lab_delay": ("Delay", "Suggested from the data", "From the process to the result's time: 2h."),
     "lab_window": ("Averaging window", "None", "For a composite sample: how long it was taken."),
+    "lab_turnaround": (
+        "Turnaround",
+        "None",
+        "If stamped with the sample's time: until it is known.",
+    ),
 }
 _LIMITS: Any = [
     {"label": "Calibrated on held-out time", "value": "calibrated"},
@@ -118,7 +123,7 @@ def _lab_settings(recipe: Recipe) -> Component:
         )
         for name, (label, usual, help_text) in _LAB.items()
     ]
-    changed = bool(recipe.lab_delay or recipe.lab_window)
+    changed = any(getattr(recipe, name) for name in _LAB)
     return html.Details([html.Summary("Lab results"), *fields], open=changed)
 
 

@@ -12,11 +12,12 @@ from tkdash.modeling.report_card import ReportCard
 from tkdash.web.components.basics import card
 from tkdash.web.pages.configure.fitting import start_fit
 from tkdash.web.site import Site
+from tkdash.web.vocabulary import error_text
 
 _MOST_LISTED = 30
 
 
-def report_card(report: ReportCard) -> Component:
+def report_card(report: ReportCard, units: dict[str, str]) -> Component:
     figures = []
     if report.false_alarms is not None and report.events is not None:
         figures = [("False alarms", f"{report.false_alarms:.1%}")]
@@ -28,6 +29,10 @@ def report_card(report: ReportCard) -> Component:
             (f"Q² of {tag}" if len(report.later_q2) > 1 else "Q²", f"{q2:.2f}")
             for tag, q2 in report.later_q2.items()
         ]
+    errors = [
+        html.P([html.Strong(tag), f" is {error_text(each, units.get(tag, ''))}."])
+        for tag, each in report.errors.items()
+    ]
     return card(
         "Report card",
         html.Small("A fit on the first half of the rows, monitoring the second."),
@@ -35,6 +40,7 @@ def report_card(report: ReportCard) -> Component:
             html.Ul([html.Li([name, html.Strong(value)]) for name, value in figures]),
             className="readout",
         ),
+        *errors,
         html.Ul([html.Li(line) for line in report.advice], className="findings"),
     )
 

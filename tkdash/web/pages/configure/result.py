@@ -23,6 +23,10 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
     address = {"model": item.id, "data": dataset_id}
     actions = [link_button("Monitor with this model", url("monitor", **address))]
     actions.insert(0, link_button("Go live", url("feed", model=item.id), primary=False))
+    if model.quality and (data := dataset_id or item.details.dataset):
+        actions.insert(
+            0, link_button("Quality", url("quality", model=item.id, data=data), primary=False)
+        )
     if model.method.shared:
         actions.insert(
             0, link_button("Subspaces and weights", url("subspaces", **address), primary=False)
@@ -31,7 +35,7 @@ def layout(site: Site, item: Item[ModelDetails], dataset_id: str | None) -> Comp
     report_card, units = item.details.card, item.details.units
     headline = report_card.headline if report_card else "Imported without its training data"
     tiles = [
-        report.report_card(report_card) if report_card else None,
+        report.report_card(report_card, units) if report_card else None,
         *_predictions(model, units),
         _variance(model),
         _tags(model, report.shifts(report_card, units) if report_card else []),
@@ -86,7 +90,7 @@ def _variance(model: Model) -> Component:
 
 def _tags(model: Model, shifts: list[Component]) -> Component:
     rows = [
-        html.Tr([html.Th(tag), html.Td(reason + "; still watched" * (tag in model.others))])
+        html.Tr([html.Th(tag), html.Td(reason + "; still watched" * (tag in model.inputs))])
         for tag, reason in model.left_out.items()
     ]
     table = html.Div(html.Table(html.Tbody(rows)), className="left-out", tabIndex=0)

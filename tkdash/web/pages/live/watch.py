@@ -57,6 +57,8 @@ def layout(site: Site, query: Query) -> Component:
             "Follow", id="follow", size="sm", color="secondary", disabled="during" not in query
         ),
         raw_switch("live-raw", "charts" in query, True),
+        *[link_button("Quality", subject.url("quality"), primary=False, small=True)]
+        * bool(run.model.quality),
         *tools,
         html.A("Events", href="#events", className="btn btn-secondary btn-sm"),
         dbc.Button("Investigate", id="live-investigate", size="sm", disabled=not run.rows),

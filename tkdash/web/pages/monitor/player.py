@@ -72,6 +72,17 @@ def register(app: Dash, site: Site) -> None:
         go(url("subspaces", model=model, data=data, row=str(int(stored["cursor"]))))
 
     @app.callback(
+        Input("to-quality", "n_clicks"),
+        State("replay", "data"),
+        State("subject", "data"),
+        prevent_initial_call=True,
+    )
+    @for_viewers
+    def open_quality(_: int, stored: dict[str, Any], query: Query) -> None:
+        subject, shown = site.subject(query), msgspec.convert(stored, Replay).rows
+        go(subject.url("quality", subject.run(None).span(shown)))
+
+    @app.callback(
         Input("investigate", "n_clicks"),
         Input("charts-clicked", "data"),
         State("replay", "data"),
@@ -188,6 +199,7 @@ def _controls(run: Run, replay: Replay) -> Component:
             dbc.Button("Subspaces", id="to-subspaces", **quiet)
             if run.model.method.shared and visitor().is_engineer
             else None,
+            dbc.Button("Quality", id="to-quality", **quiet) if run.model.quality else None,
             dbc.Switch(label="Log scale", value=replay.log, id="log"),
             raw_switch("raw", replay.raw, bool(run.column("followed").any())),
             html.A(id="event-count", href="#events", className="btn btn-secondary btn-sm"),

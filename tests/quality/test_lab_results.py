@@ -31,12 +31,15 @@ def test_the_delay_is_found_and_only_real_samples_are_learned(plant, form):
     assert np.corrcoef(model.score(frame)["lab_predicted"], quality)[0, 1] > 0.99
 
 
-def test_a_composite_sample_needs_its_window(plant):
+def test_with_its_window_a_composite_sample_teaches_the_present_quality(plant):
     frame, quality = plant
     table = frame.assign(lab=quality.rolling(60).mean().shift(10)[90::60])
     averaged = tkdash.fit(table, "tpls", ["lab"], lab_delay="10min", lab_window="1h")
     single = tkdash.fit(table, "tpls", ["lab"], lab_delay="10min")
-    assert averaged.q2["lab"] > 0.98 > 0.7 > single.q2["lab"]
+    sharp, blurred = (
+        quality.corr(model.score(table)["lab_predicted"]) for model in (averaged, single)
+    )
+    assert sharp > 0.98 > 0.8 > blurred
 
 
 def test_unrelated_results_suggest_no_delay_and_a_bare_number_is_refused(plant):
