@@ -39,6 +39,17 @@ _DRILL_DOWN = """() => new Promise((resolve) => {
     look();
 })"""
 
+# Throws the first slider to one end, and waits for the frame that holds the new outcome.
+_WHAT_IF = """(key) => new Promise((resolve) => {
+    const shown = () => document.querySelector(".moves").innerText, before = shown();
+    const start = performance.now();
+    const look = () => shown() !== before
+        ? resolve(performance.now() - start) : requestAnimationFrame(look);
+    const event = new KeyboardEvent("keydown", {key, bubbles: true});
+    document.querySelector(".moves [role=slider]").dispatchEvent(event);
+    look();
+})"""
+
 
 def opening(page: Page, address: str, graph: str) -> str:
     start = time.perf_counter()
@@ -77,12 +88,22 @@ def drill_down(page: Page) -> str:
     return f"{statistics.median(times):.0f} ms (worst {max(times):.0f})"
 
 
+def what_if(page: Page, address: str) -> dict[str, str]:
+    opened, times = opening(page, address, "quality"), []
+    for key in ["End", "Home"] * 10:
+        times.append(page.evaluate(_WHAT_IF, key))
+        page.wait_for_timeout(200)
+    moved = f"{statistics.median(times):.0f} ms (worst {max(times):.0f})"
+    return {"open Quality": opened, "move a slider": moved}
+
+
 def charts(page: Page, server: str, workspace: Workspace, rows: int) -> dict[str, object]:
     frame = simulated_plant(rows, 33).drop(columns="mode")
     frame.iloc[rows * 8 // 10 :, 0] += 5
     dataset = workspace.add_dataset("long", Data(frame, Report()))
     normal = [(str(frame.index[0]), str(frame.index[min(rows // 2, 20_000)]))]
     model = workspace.fit_model("", dataset, Recipe(normal=normal, quality=["quality"]))
+    workspace.adjustable.put(workspace.models.get(model).details.family, ["tag1", "tag2", "tag3"])
     address = f"{server}/monitor?model={model}&data={dataset}"
     spans = [[str(frame.index[rows // 20 * n]), str(frame.index[-1])] for n in range(1, 11)]
     return {
@@ -91,7 +112,7 @@ def charts(page: Page, server: str, workspace: Workspace, rows: int) -> dict[str
         "open": opening(page, address, "charts"),
         "zoom": timed(page, "charts", "zoom", spans),
         "drill down": drill_down(page),
-    }
+    } | what_if(page, address.replace("/monitor", "/quality"))
 
 
 def main() -> None:
