@@ -15,7 +15,7 @@ from unittest.mock import patch
 import long_run
 import numpy as np
 import pandas as pd
-from common import show
+from common import show, simulated_plant
 
 import tkdash
 from tkdash.analytics.detector import Detector
@@ -65,7 +65,9 @@ def real_plants(folder: Path) -> dict[str, float]:
         long_run.measure(long_run.with_tkdash(training), training, later[:6000], trials=20)
         for _, training, later in long_run.plants(folder)
     ]
-    return pd.DataFrame(measured).mean().iloc[:3].add_prefix("plants ").to_dict()
+    scores = [tkdash.fit(training).score(later) for _, training, later in long_run.plants(folder)]
+    red = 100 * np.mean([(each["Q"] > each["Q_limit"]).mean() for each in scores])
+    return pd.DataFrame(measured).mean().iloc[:3].add_prefix("plants ").to_dict() | {"Q red": red}
 
 
 def tennessee() -> dict[str, float]:
@@ -103,9 +105,33 @@ def simulated() -> dict[str, float]:
     }
 
 
+def special_faults() -> dict[str, float]:
+    plant = simulated_plant(4000, 20).drop(columns=["quality", "mode"])
+    training, later = plant[:3000], plant[3000:]
+
+    spiked = later.copy()
+    spiked.iloc[::50, 0] += 2.5
+    upset = training.copy()
+    upset.iloc[1000:1150, 5:9] += 3
+    wide = pd.DataFrame(np.random.default_rng(0).uniform(size=(3300, 200)))
+    wide.iloc[3000:, 0] += 1.5 * (np.arange(300) % 100 < 3)
+    main = np.linalg.svd(training - training.mean(), full_matrices=False)[2][0]
+    surge = np.outer(np.minimum(np.arange(50) / 20, 1), 5 * (training @ main).std() * main)
+
+    def seen(training: pd.DataFrame, later: pd.DataFrame, rows: slice = slice(None)) -> float:
+        return 100 * tkdash.fit(training).score(later)["alarm"][rows].mean()
+
+    return {
+        "spike seen": seen(training, spiked, slice(None, None, 50)),
+        "bias seen after an upset": seen(upset, later[:300].assign(tag0=later["tag0"] + 1)),
+        "one of 200 tags seen": seen(wide[:3000], wide[3000:], slice(2, None, 100)),
+        "surge of all tags seen": seen(training, later[:50] + surge, slice(20, None)),
+    }
+
+
 def row(folder: Path, rule: str) -> dict[str, object]:
     with RULES[rule]():
-        figures = real_plants(folder) | tennessee() | skab(folder) | simulated()
+        figures = real_plants(folder) | tennessee() | skab(folder) | simulated() | special_faults()
     return {"without": rule} | {name: round(value, 1) for name, value in figures.items()}
 
 
