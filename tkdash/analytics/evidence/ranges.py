@@ -23,7 +23,11 @@ class Ranges(Struct, frozen=True, tag=True):
     signals = (Signal.RANGE,)
 
     def weigh(self, view: View, memory: Memory) -> Array:
-        return self.excursions(view.pairs).max(axis=1, keepdims=True)
+        now, ratios = view.pairs[:, : len(self.middle)], np.zeros((len(view.pairs), 1))
+        out = (now > self.middle + self.half_range) | (now < self.middle - self.half_range)
+        if (rows := np.flatnonzero(out.any(axis=1))).size:
+            ratios[rows, 0] = self.excursions(view.pairs[rows]).max(axis=1)
+        return ratios
 
     def excursions(self, pairs: Array) -> Array:
         """Rows x tags. One wild reading is a jump, so both rows of a pair must be out."""

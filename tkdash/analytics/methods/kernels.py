@@ -43,17 +43,17 @@ class Gaussian(Struct, frozen=True, tag=True, dict=True):
     width: float
 
     def values(self, rows: Array) -> Array:
-        # -|x - l|² = 2 x·l - |x|² - |l|², as one product.
+        # -|x - l|² = 2 x·l - |x|² - |l|², as one product, and in base 2, which is faster.
         left = np.ones((len(rows), rows.shape[1] + 2), order="F")
         left[:, :-2], left[:, -2] = rows, row_dot(rows, rows)
         exponent: Array = left @ self._right
-        return np.exp(exponent, out=exponent)
+        return np.exp2(exponent, out=exponent)
 
     @cached_property
     def _right(self) -> Array:
         norms = row_dot(self.landmarks, self.landmarks)
         right: Array = np.vstack([2 * self.landmarks.T, np.full(len(norms), -1), -norms])
-        return right / self.width
+        return np.asarray(right / (self.width * np.log(2)))
 
     def diagonal(self, rows: Array) -> Array:
         return np.ones(len(rows))
