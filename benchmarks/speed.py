@@ -6,6 +6,7 @@ python benchmarks/speed.py
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import bibmon
@@ -26,6 +27,8 @@ from tkdash.demos import numerical
 TAGS, WIDTH, COMPONENTS = 33, 5000, 20  # the width is the T-KPLS paper's
 KERNEL = {"kernel": "rbf", "gamma": 1 / WIDTH}
 
+Work = Callable[[], object]
+
 _AUTOMATIC_FIT = """
 import sys, time, numpy, pandas, tkdash
 values = numpy.load(sys.argv[1])
@@ -40,22 +43,25 @@ def fit(rows: pd.DataFrame) -> tkdash.Model:
     return tkdash.fit(rows, "kpca", width=WIDTH, components=COMPONENTS)
 
 
-def compare(work: str, peer: str, ours: float, theirs: float) -> dict[str, object]:
-    times = {"tkdash s": f"{ours:.3g}", "peer s": f"{theirs:.3g}"}
-    return {"work": work, "peer": peer, **times, "times faster": round(theirs / ours, 1)}
+def compare(
+    work: str, peer: str, ours: Work, theirs: Work, repeats: int, each: int = 1
+) -> dict[str, object]:
+    """The best of some runs, taken in turn, so that a busy spell of the machine slows both."""
+    own, other = np.min([(seconds(ours, 1), seconds(theirs, 1)) for _ in range(repeats)], axis=0)
+    times = {"tkdash s": f"{own / each:.3g}", "peer s": f"{other / each:.3g}"}
+    return {"work": work, "peer": peer, **times, "times faster": round(other / own, 1)}
 
 
-def fastest_transform(peer: Pipeline, frame: pd.DataFrame, repeats: int) -> float:
+def fastest_transform(peer: Pipeline, frame: pd.DataFrame) -> Work:
     """On an array, and in the batches that suit the peer best on a tenth of the rows."""
     values = frame.to_numpy()
 
-    def timed(rows: np.ndarray, size: int, repeats: int) -> float:
-        batches = [rows[at : at + size] for at in range(0, len(rows), size)]
-        return seconds(lambda: [peer.transform(batch) for batch in batches], repeats)
+    def transform(rows: np.ndarray, size: int) -> Work:
+        return lambda: [peer.transform(rows[at : at + size]) for at in range(0, len(rows), size)]
 
     sizes = (250, 1000, 4000, 20_000)
-    best = min(sizes, key=lambda size: timed(values[: len(values) // 10], size, 1))
-    return timed(values, best, repeats)
+    best = min(sizes, key=lambda size: seconds(transform(values[: len(values) // 10], size), 1))
+    return transform(values, best)
 
 
 def eigenvalue_error(model: tkdash.Model, exact: np.ndarray) -> float:
@@ -76,22 +82,23 @@ def against_peers() -> None:
         compare(
             f"fit {len(rows):,} rows",
             name,
-            seconds(lambda rows=rows: fit(rows), 5),
-            seconds(lambda rows=rows, peer=peer: peer.fit(rows.to_numpy()), 5),
+            lambda rows=rows: fit(rows),
+            lambda rows=rows, peer=peer: peer.fit(rows.to_numpy()),
+            repeats=7,
         )
         for rows, name, peer in ((small, "KernelPCA", exact), (large, "Nystroem + PCA", landmarks))
     ]
     model, linear = fit(small), bibmon.PCA()
-    scoring = seconds(lambda: model.score(frame), 5)
-    for name, peer, repeats in (("KernelPCA", exact, 3), ("Nystroem + PCA", landmarks, 5)):
-        theirs = fastest_transform(peer, frame, repeats)
-        results.append(compare("score 200,000 rows", name, scoring, theirs))
+    for name, peer, repeats in (("KernelPCA", exact, 2), ("Nystroem + PCA", landmarks, 9)):
+        theirs = fastest_transform(peer, frame)
+        results.append(
+            compare("score 200,000 rows", name, lambda: model.score(frame), theirs, repeats)
+        )
 
     linear.fit(small)
     rows, stream = [frame[at : at + 1] for at in range(5000, 5500)], model.stream()
-    ours = seconds(lambda: [stream.score(row) for row in rows], 5) / len(rows)
-    theirs = seconds(lambda: [linear.predict(row) for row in rows], 5) / len(rows)
-    results.append(compare("score one row", "bibmon's PCA", ours, theirs))
+    both = (lambda: [*map(stream.score, rows)], lambda: [*map(linear.predict, rows)])
+    results.append(compare("score one row", "bibmon's PCA", *both, repeats=7, each=len(rows)))
     show("tkdash also calibrates its limits, and scores the health index", results)
 
     errors = {
