@@ -1,4 +1,4 @@
-"""Tables as CSV and Excel."""
+"""Tables as CSV, Excel and Parquet."""
 
 import csv
 import io
@@ -14,6 +14,7 @@ from tkdash.errors import InputError
 from tkdash.files import replacing
 
 _ROWS_AT_ONCE = 50_000
+_NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".zip", ".gz", ".feather")
 _EXCEL_ROWS = 2**20 - 1
 _EXCEL = {
     "constant_memory": True,
@@ -33,14 +34,21 @@ def with_time(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.set_axis(index.rename("time")).reset_index(allow_duplicates=True)
 
 
-def is_excel(path: Path) -> bool:
-    return path.suffix.lower() == ".xlsx"
+def is_text(path: Path) -> bool:
+    """Whether a table is saved there as CSV, which can be written piece by piece."""
+    if (ending := path.suffix.lower()) in _NOT_WRITTEN:
+        raise InputError(f"tkdash does not write {ending} files. Use .csv, .xlsx or .parquet.")
+    return ending not in (".xlsx", ".parquet")
 
 
 def save(table: pd.DataFrame, path: Path) -> None:
-    pieces = [workbook(table)] if is_excel(path) else csv_pieces(table)
     with replacing(path) as draft, draft.open("wb") as file:
-        file.writelines(pieces)
+        if is_text(path):
+            file.writelines(csv_pieces(table))
+        elif path.suffix.lower() == ".xlsx":
+            file.write(workbook(table))
+        else:
+            table.to_parquet(file, index=False)
 
 
 def csv_pieces(table: pd.DataFrame, *, header: bool = True) -> Iterator[bytes]:

@@ -212,7 +212,7 @@ def test_input_past_a_limit_is_refused(read, monkeypatch):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(content := io.BytesIO())
-    with pytest.raises(tkdash.InputError, match="reaches to XFD1048576"):
+    with pytest.raises(tkdash.InputError, match="row 1,048,576 and column 16,384"):
         read(content.getvalue(), "a.xlsx")
     with pytest.raises(tkdash.InputError, match="over 20,000 columns"):
         read(("1," * 20_001 + "1\n") * 3)

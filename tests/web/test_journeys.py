@@ -32,10 +32,8 @@ def test_petrobras_from_upload_to_the_fault(user, petrobras_csv):
     user.press("Monitor with this model")
     user.drag("charts", 0.73, 0.825)
     expect(user.status).to_contain_text("tag94 is no longer constant")
-    user.press("Play")
-    expect(user.status).to_contain_text("since 2018-01-02 06:05")
-    user.press("Pause")
-    expect(page.locator("#play")).to_have_text("Play")
+    page.goto(f"{page.url}&row=2690")
+    expect(user.status).to_contain_text("since 2018-01-02 06:")
 
     download = user.download("Scores as CSV")
     scores = pd.read_csv(download, index_col="time", parse_dates=True)

@@ -26,7 +26,9 @@ PROXY = ["--proxy-header", "X-User", "--public-url", "https://plant.example"]
 VIEWER_CALLBACKS = {
     "shell": {"show_page"},
     "monitor": {"switch", "list_events"},
-    "player": {"move", "investigate", "open_subspaces"},
+    "player": {"move", "investigate", "open_subspaces", "open_quality"},
+    "quality": {"zoom"},
+    "moves": {"try_out", "find"},
     "investigate": {"choose", "brush"},
     "scatter": {"draw", "turn", "pick"},
     "backtest": {"switch", "choose", "brush", "add", "remove"},

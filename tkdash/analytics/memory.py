@@ -13,7 +13,7 @@ Memory = dict[str, NDArray[Any]]
 
 Memories = defaultdict[str, Memory]
 
-_MOST_RECENT = 200_000
+_MOST_RECENT, _LONG_GAP = 200_000, 1e6
 
 
 def with_past[Kind: np.generic](
@@ -35,6 +35,15 @@ def recent(
             :, -_MOST_RECENT:
         ].copy()
     return whole[0], whole[1]
+
+
+def steady_clock(times: Array, step: float, memory: Memory) -> Array:
+    """In steps. Where time runs back, this goes on after a long gap."""
+    before = with_past(memory, "time", times, times[:1])[:-1]
+    jumps = np.where(times < before, (before - times) / step + _LONG_GAP, 0).cumsum()
+    jumps += memory.get("jumps", 0)
+    memory["jumps"] = jumps[-1:].copy()
+    return times / step + jumps
 
 
 def held[Kind: np.generic](

@@ -33,6 +33,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     )
     quality: Annotated[list[str], _about("TAG", "quality tags")] = []
     tags: Annotated[list[str] | None, _about("TAG", "default: all other usable tags")] = None
+    ignored: Annotated[list[str], _about("TAG", "tags to leave out of that default")] = []
     context: Annotated[list[str], _about("TAG", "tags that explain others and never alarm")] = []
     running: Annotated[str | None, _about("CONDITION", "such as 'speed > 1000'")] = None
     start_up: Annotated[str | None, _about("TIME", "not watched for this long after a stop")] = None
@@ -52,6 +53,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     confidence: Annotated[float, _about("SHARE", "default: 0.99")] = 0.99
     limits: Annotated[Limits, _about("KIND", "calibrated (the default) or formula")] = "calibrated"
     specification: list[Limit] = []
+    calculated: dict[str, str] = {}
     trusted: list[tuple[str, str]] = []
 
     @property

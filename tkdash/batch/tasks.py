@@ -13,7 +13,7 @@ from tkdash.diagnosis.log import log_entries, log_table
 from tkdash.diagnosis.record import Record
 from tkdash.diagnosis.rules import blind_spots
 from tkdash.errors import InputError
-from tkdash.export import csv_pieces, is_excel, save, with_time
+from tkdash.export import csv_pieces, is_text, save, with_time
 from tkdash.files import replacing
 from tkdash.historian.bounds import MOST_BYTES
 from tkdash.historian.choices import Choices
@@ -70,7 +70,7 @@ def score(model_path: Path, exports: Exports, output: Path, events: Path | None)
             save(log_table(log_entries(find_events(record), [], [])[::-1]), events)
         return _summary(_verdicts(record), blind_spots(record, slice(0, record.rows)))
 
-    whole = bool(events) or is_excel(output)
+    whole = bool(events) or not is_text(output)
     summary, lines = exports.through(at_once if whole else streamed, whole=whole)
     return lines + summary
 

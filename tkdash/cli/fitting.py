@@ -9,6 +9,7 @@ from tkdash.errors import InputError
 from tkdash.historian.header import distinct
 from tkdash.historian.reader import read_chosen
 from tkdash.historian.summary import extent, tag_summary
+from tkdash.modeling.calculations import require_new
 from tkdash.modeling.modes import AUTOMATIC, SOURCE_TAG, ModeRule, stack
 from tkdash.modeling.proposals import propose_running
 from tkdash.modeling.recipe import Recipe
@@ -18,7 +19,9 @@ from tkdash.modeling.report_card import report_card
 def inspect(options: argparse.Namespace) -> None:
     data = read_chosen(options.exports, choices(options))
     print(f"{extent(data.frame)}\n{data.report}".strip())
-    print(tag_summary(data.frame, data.report).to_string(na_rep="", float_format="{:.6g}".format))
+    tags = tag_summary(data.frame, data.report)
+    tags = tags if data.report.descriptions else tags.drop(columns="description")
+    print(tags.to_string(na_rep="", float_format="{:.6g}".format))
 
 
 def fit(options: argparse.Namespace) -> None:
@@ -32,6 +35,8 @@ def fit(options: argparse.Namespace) -> None:
         options.modes = ModeRule("tag", SOURCE_TAG)
     else:
         frame = read_data(options, options.exports).frame
+    options.calculated = dict(options.calculate)
+    require_new(options.calculated, frame.columns)
     if options.mode:
         source: Any = "auto" if options.mode == AUTOMATIC else "tag"
         options.modes = ModeRule(source, options.mode, options.split_at)

@@ -63,7 +63,9 @@ def parser() -> argparse.ArgumentParser:
     score.set_defaults(run="scoring.score")
     score.add_argument("model", type=Path, help="a model file")
     _add_exports(score)
-    score.add_argument("-o", "--output", type=Path, help="a .csv or .xlsx; with --each, a folder")
+    score.add_argument(
+        "-o", "--output", type=Path, help="a .csv, .xlsx or .parquet; with --each, a folder"
+    )
     score.add_argument("--events", type=Path, metavar="FILE", help="write the events there too")
 
     report = commands.add_parser("report", help="write an HTML report on an event or a period")
@@ -103,6 +105,8 @@ def _add_exports(command: argparse.ArgumentParser) -> None:
     add("--good-codes", nargs="+", metavar="CODE", help="the quality codes that mean good")
     add("--step", help="a time grid, such as 1min, or auto (default: as recorded)")
     add("--longest-gap", help="how long a reading is held on that grid")
+    add("--held-tags", nargs="+", metavar="TAG", help="rarely written, but held until the next")
+    add("--lab-tags", nargs="+", metavar="TAG", help="results that each stand once")
 
 
 def _add_recipe(command: argparse.ArgumentParser) -> None:
@@ -122,6 +126,14 @@ def _add_recipe(command: argparse.ArgumentParser) -> None:
         add(
             flag, dest=name, nargs=2, action="append", default=[], metavar=("FROM", "TO"), help=text
         )
+    add(
+        "--calculate",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "FORMULA"),
+        help="a tag from others; repeatable",
+    )
     add("--mode", metavar="TAG", help="the tag that names each row's mode, or auto")
     add("--split-at", type=float, nargs="+", default=[], metavar="VALUE", help="ranges of that tag")
     add("--mode-per-file", action="store_true", help="take each export as one mode")

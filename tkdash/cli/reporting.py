@@ -19,7 +19,7 @@ from tkdash.web.run import Run
 def report(options: argparse.Namespace) -> None:
     protect(options.output, *options.exports, options.model)
     data = read_data(options, options.exports)
-    run = Run.of(load(options.model), data.frame, data.report.units)
+    run = Run.of(load(options.model), data.frame, data.report.units, data.report.descriptions)
     entries = log_entries(run.events, [], [])
     for number, each in enumerate(reversed(entries), 1):
         say(f"{number}. {each.event.headline}")

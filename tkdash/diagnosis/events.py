@@ -19,6 +19,7 @@ from tkdash.diagnosis.ranking import leaders, rank_tags
 from tkdash.diagnosis.record import Record, Span
 from tkdash.diagnosis.rules import broken_rules
 from tkdash.modeling.model import Model
+from tkdash.modeling.tags import described
 from tkdash.modeling.timeline import Period
 
 Kind = Literal["alarm", "change", "lost"]
@@ -73,6 +74,12 @@ class Event(Struct, frozen=True):
     """What has changed, which rule is broken, or which subspace is affected."""
     parts: dict[str, Shifted] = {}
     """Of a standing change, by tag and the most telling first. Noise is under no name."""
+    descriptions: dict[str, str] = {}
+    """Of those of its leaders that have one."""
+
+    @property
+    def named(self) -> list[str]:
+        return [described(tag, self.descriptions) for tag in self.leaders]
 
     @property
     def key(self) -> tuple[str, float]:
@@ -103,7 +110,7 @@ class Event(Struct, frozen=True):
         if self.parts:
             return f"{when}: {self.summary}"
         lead = {"normal": "", "stopped": "", "no_data": ": {}"}.get(self.verdict, ", led by {}")
-        return when + (lead.format(*self.leaders) if self.leaders else "")
+        return when + (lead.format(*self.named) if self.leaders else "")
 
 
 def lost_weights(missing: Array) -> Array:
@@ -169,6 +176,7 @@ def describe(record: Record, kind: Kind, rows: slice, *, ongoing: bool = False) 
         signature=pattern,
         ongoing=ongoing,
         finding=finding,
+        descriptions=_descriptions(record, tags),
     )
 
 
@@ -207,9 +215,14 @@ def describe_changes(
                 finding=f"{first.summary}, {first.course}."
                 + f" Also: {others}{more}." * bool(others),
                 parts={tag: shifted[tag] for tag in tags},
+                descriptions=_descriptions(record, named),
             )
         )
     return events
+
+
+def _descriptions(record: Record, tags: list[str]) -> dict[str, str]:
+    return {tag: record.descriptions[tag] for tag in tags if tag in record.descriptions}
 
 
 def _shifted(record: Record, part: Part) -> tuple[str, Shifted]:
@@ -221,13 +234,13 @@ def _shifted(record: Record, part: Part) -> tuple[str, Shifted]:
     if beyond_tags < 0:
         tag = model.tags[part.column]
         unit = f" {record.units.get(tag, '')}".rstrip()
-        summary = f"{tag} reads {_amount(part.size)}{unit} {'high' if part.size > 0 else 'low'}"
+        summary = f"{record.named(tag)} reads {_amount(part.size)}{unit} {'high' if part.size > 0 else 'low'}"
         if part.rate:
             per, length = ("a day", _DAY) if stamped else ("in 1,000 rows", 1000)
             course = f"creeping by {_amount(part.rate * length)}{unit} {per} {course}"
     elif beyond_tags and constants:
         tag = model.inputs[constants.columns[beyond_tags - 1]]
-        summary = f"{tag} is no longer {model.left_out[tag]}"
+        summary = f"{record.named(tag)} is no longer {model.left_out[tag]}"
     else:
         tag, summary = "", "Noise is above that of training"
     return tag, Shifted(

@@ -68,11 +68,14 @@ class Inquiry:
             self.entry.seen_before,
         ]
         if not event.finding and (ties := tied(self.ranking)):
-            lines.insert(1, f"{' and '.join(ties)} explain it about equally well.")
+            lines.insert(
+                1, f"{' and '.join(map(self.record.named, ties))} explain it about equally well."
+            )
         lead = self.ranking[0] if self.ranking else None
         if lead and self.course.onsets and lead.tag not in self.course.onsets and not lead.swings:
             lines.insert(
-                2, f"{lead.tag} stays in its band, but is {lead.direction} for the others."
+                2,
+                f"{self.record.named(lead.tag)} stays in its band, but is {lead.direction} for the others.",
             )
         if event.instrument:
             lines.insert(0, f"Likely an instrument fault: {event.instrument}.")
@@ -83,13 +86,13 @@ class Inquiry:
         if not onsets:
             return "No single tag stays outside its normal band."
         first = onsets[0][1]
-        firsts = [tag for tag, row in onsets if row == first]
+        firsts = [record.named(tag) for tag, row in onsets if row == first]
         together, more = ", ".join(firsts[:_FIRST_MOVERS]), len(firsts) - _FIRST_MOVERS
         together += f" and {more} more at the same time" * (more > 0)
         if first == self.course.rows[0] < self.rows.start:
             return f"Already out of their band before this: {together}."
         later = [
-            f"{tag} after {record.length(record.times[row] - record.times[first])}"
+            f"{record.named(tag)} after {record.length(record.times[row] - record.times[first])}"
             for tag, row in onsets[:_FIRST_MOVERS]
             if row > first
         ]

@@ -207,7 +207,7 @@ def log_table(entries: Sequence[Entry]) -> pd.DataFrame:
             float(event.peak_text),
             VERDICTS[event.verdict] if each.found else "No event",
             event.mode,
-            ", ".join(event.leaders),
+            ", ".join(event.named),
             event.instrument,
             each.state,
             each.name,

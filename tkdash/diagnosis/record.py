@@ -1,6 +1,6 @@
 """Readings with their scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -16,7 +16,7 @@ from tkdash.analytics.evidence import Signal
 from tkdash.analytics.memory import held
 from tkdash.modeling.model import Model
 from tkdash.modeling.score_table import events_in
-from tkdash.modeling.tags import ABSENT, readings
+from tkdash.modeling.tags import ABSENT, described, readings
 from tkdash.modeling.timeline import Period, periods_of, record_clock, usual_step
 from tkdash.times import moment_text, rough_duration
 
@@ -34,12 +34,19 @@ class Record:
     scores: pd.DataFrame
     units: dict[str, str]
     changes: Sequence[Part] = ()
+    descriptions: Mapping[str, str] = frozendict()
 
     @classmethod
-    def of(cls, model: Model, frame: pd.DataFrame, units: dict[str, str] | None = None) -> Self:
+    def of(
+        cls,
+        model: Model,
+        frame: pd.DataFrame,
+        units: dict[str, str] | None = None,
+        descriptions: Mapping[str, str] = frozendict(),
+    ) -> Self:
         stream = model.stream()
         scores = stream.score(frame)
-        return cls(model, frame, scores, units or {}, list(stream.changes.values()))
+        return cls(model, frame, scores, units or {}, list(stream.changes.values()), descriptions)
 
     @property
     def rows(self) -> int:
@@ -49,6 +56,9 @@ class Record:
     def times(self) -> Array:
         """A clock that never runs back."""
         return np.maximum.accumulate(record_clock(self.frame.index))
+
+    def named(self, tag: str) -> str:
+        return described(tag, self.descriptions)
 
     def column(self, name: str) -> Array:
         return self.scores[name].to_numpy()
@@ -97,7 +107,7 @@ class Record:
     @cached_property
     def tag_values(self) -> list[Array]:
         """Each of the model's inputs as recorded."""
-        frame, kinds = self.frame, self.frame.dtypes.tolist()
+        kinds = (frame := self.model.completed(self.frame)).dtypes.tolist()
         return [
             frame.iloc[:, at].to_numpy()
             if at != ABSENT and kinds[at] == "f8"

@@ -1,6 +1,6 @@
 """Tags that share their time stamps, in order of time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 import numpy as np
@@ -13,6 +13,9 @@ from tkdash.historian.report import Report
 type Column = np.ndarray | pd.Categorical
 """Numbers, or the states of a text tag."""
 
+_PAUSES = 0.2
+"""The share of its readings that a blank cell follows, from which a tag has a clock of its own."""
+
 
 @dataclass(frozen=True)
 class Block:
@@ -23,6 +26,12 @@ class Block:
     @property
     def rows(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    @property
+    def times(self) -> Moments:
+        """For a block that is known to have time stamps."""
+        assert self.moments is not None
+        return self.moments
 
     def take(self, rows: np.ndarray | slice) -> Block:
         moments = None if self.moments is None else self.moments[rows]
@@ -61,14 +70,43 @@ def in_time_order(
     return _without_repeats(block, report)
 
 
-def from_frame(frame: pd.DataFrame) -> Block:
-    columns: dict[str, Column] = {
+def apart(block: Block) -> list[Block]:
+    """Each tag that is written on change or at a slower rate, with only its own readings."""
+    if block.moments is None:
+        return [block]
+    blocks, regular = list[Block](), None
+    for tag, column in block.columns.items():
+        blank = np.asarray(pd.isna(column))
+        if isinstance(column, np.ndarray) and (is_bad := np.isinf(column)).any():
+            column = np.where(is_bad, np.nan, column)
+        if is_written_now_and_then(blank):
+            blocks.append(replace(block, columns={tag: column}).take(~blank))
+            regular = None  # so that the tags keep the file's order
+        elif regular is None:
+            blocks.append(regular := replace(block, columns={tag: column}))
+        else:
+            regular.columns[tag] = column
+    return blocks
+
+
+def is_written_now_and_then(blank: np.ndarray) -> bool:
+    pauses = np.count_nonzero(blank[1:] & ~blank[:-1])
+    return bool(
+        pauses > _PAUSES * (len(blank) - np.count_nonzero(blank)) and blank.mean() > _PAUSES
+    )
+
+
+def columns_of(frame: pd.DataFrame) -> dict[str, Column]:
+    return {
         str(tag): pd.Categorical(column) if column.dtype == "category" else column.to_numpy()
         for tag, column in frame.items()
     }
+
+
+def from_frame(frame: pd.DataFrame) -> Block:
     if isinstance(frame.index, pd.DatetimeIndex):
-        return in_time_order(frame.index, columns, None, Report())
-    return Block(columns)
+        return in_time_order(frame.index, columns_of(frame), None, Report())
+    return Block(columns_of(frame))
 
 
 def _without_repeats(block: Block, report: Report) -> Block:

@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from tkdash.errors import InputError
 
+PROPOSED = "auto"
+"""As a step: that of the process tags, where the tags do not share their time stamps."""
+
 OPTIONS = {
     "encoding": {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows Western"}
     | {"cp1250": "Windows Central European", "cp1251": "Windows Cyrillic"}
@@ -11,7 +14,7 @@ OPTIONS = {
     "separator": {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces"},
     "layout": {"wide": "a column per tag", "long": "a row per reading"},
     "decimal": {".": "decimal point", ",": "decimal comma"},
-    "date_order": {"dmy": "day first", "mdy": "month first"},
+    "date_order": {"dmy": "day first", "mdy": "month first", "ymd": "year first"},
 }
 
 
@@ -30,6 +33,8 @@ class Choices(Struct, frozen=True):
     good_codes: list[str] | None = None
     step: str | None = None
     longest_gap: str | None = None
+    held_tags: list[str] | None = None
+    lab_tags: list[str] | None = None
 
     def __post_init__(self) -> None:
         for name, known in OPTIONS.items():

@@ -1,112 +1,141 @@
-"""Irregular readings on one time grid."""
+"""Each tag's own readings, on the rows of one table. No value is taken from the future."""
 
 import numpy as np
 import pandas as pd
 
 from tkdash.errors import InputError
+from tkdash.historian import rates
 from tkdash.historian.blocks import Block, Column
 from tkdash.historian.bounds import check_cells
-from tkdash.historian.merging import times
+from tkdash.historian.choices import PROPOSED, Choices
+from tkdash.historian.merging import aligned, side_by_side
 from tkdash.historian.moments import HOUR, Moments, in_second_pass, to_clock, to_moments
+from tkdash.historian.rates import SECOND, Kind, interval, is_regular
 from tkdash.historian.report import Report
 from tkdash.times import duration, duration_text
 
-_SECOND = 1_000_000
-_ROUND_STEPS = _SECOND * np.array([
-    0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800,
-    3600, 7200, 14_400, 28_800, 43_200, 86_400, 604_800,
-])  # fmt: skip
-_BRIDGED_STEPS = 10
+_FEWEST_GRID_ROWS = 200
+_SLOWER, _MISSED_READINGS = 1.5, 3
 
 
-def proposed_step(blocks: list[Block]) -> str:
-    """The round step nearest to the usual interval of the tags that hold most readings."""
-    intervals = np.array([_interval(block, 0.5) for block in blocks])
-    weights = np.array([block.rows * len(block.columns) for block in blocks])[np.argsort(intervals)]
-    usual = np.sort(intervals)[np.searchsorted(weights.cumsum(), weights.sum() / 2)]
-    nearest = _ROUND_STEPS[np.abs(np.log(_ROUND_STEPS / min(usual, _ROUND_STEPS[-1]))).argmin()]
-    return duration_text(nearest / _SECOND)
-
-
-def on_grid(blocks: list[Block], step_text: str, gap_text: str | None, report: Report) -> Block:
-    """Each tag's latest reading at each step. No value is taken from the future."""
-    step = round(duration(step_text, "The time step") * _SECOND)
+def on_one_clock(blocks: list[Block], choices: Choices, report: Report) -> Block:
+    """Each tag is in one block."""
+    is_asked = choices.step not in (None, PROPOSED)
+    if aligned(blocks) and not is_asked:
+        return side_by_side(blocks, "")
+    step = _length(choices.step, "The time step") if is_asked else rates.usual_step(blocks)
     if step <= 0:
         raise InputError("The time step must be above 0, such as 1min.")
-    gap = _gap(gap_text, blocks, step)
-    grid = _grid(blocks, step)
-    step_text, gap_text = duration_text(step / _SECOND), duration_text(gap / _SECOND)
-    report.settled |= {"step": step_text, "longest_gap": gap_text}
-    report.assume(f"The tags are on a grid of {step_text}. Readings are held for up to {gap_text}.")
-    columns = {
-        tag: _sampled(column, times(block), grid, step, gap, report)
-        for block in blocks
-        for tag, column in block.columns.items()
+    given = _length(choices.longest_gap, "The longest gap") if choices.longest_gap else None
+    gap = rates.longest_gap(blocks, step) if given is None else given
+
+    slowest = _SLOWER * max(step, rates.usual_step(blocks))
+    process = [block for block in blocks if interval(block.times) <= slowest] or blocks
+    own_rows = None if is_asked else _own_rows(process, step)
+    # Lab results alone are too few and too irregular to gain from a table's rows.
+    is_few = max(block.rows for block in blocks) < _FEWEST_GRID_ROWS and not is_asked
+    if choices.step is None or (is_few and (own_rows is None or not is_regular(own_rows.times))):
+        text = duration_text(step / SECOND)
+        report.assume(
+            f"The tags have different time stamps. A time step of {text} would align them."
+        )
+        return side_by_side(blocks, f"Put the tags on one time step, such as {text}.")
+
+    kinds = _kinds(blocks, process, step, given, choices)
+    if own_rows is None:
+        texts = [duration_text(length / SECOND) for length in (step, gap)]
+        report.settled |= dict(zip(("step", "longest_gap"), texts, strict=True))
+        report.assume(
+            "The tags are on a grid of {}. Readings are held for up to {}.".format(*texts)
+        )
+        own_rows = Block({}, _grid(process, round(step), np.inf if is_asked else gap, len(kinds)))
+    check_cells(len(own_rows.times), len(kinds), "Choose a longer step.")
+
+    columns = dict(own_rows.columns)
+    for block in blocks:
+        for tag in block.columns.keys() - columns.keys():
+            holds = {"process": gap, "slow": max(gap, _MISSED_READINGS * interval(block.times))}
+            is_state = isinstance(block.columns[tag], pd.Categorical)
+            hold = holds.get(kinds[tag], np.inf) if given is None or is_state else given
+            hold = 0 if kinds[tag] == "lab" else np.inf if is_state else hold
+            columns[tag] = _sampled(
+                block.columns[tag], block.times, own_rows.times, step, hold, report
+            )
+    report.kinds = {
+        tag: "lab" if kind == "lab" else "held" for tag, kind in kinds.items() if kind != "process"
     }
-    return Block(columns, grid, blocks[0].zone)
+    if "lab" in kinds.values():
+        report.assume("Rare readings, such as lab results, are not held: each stands once.")
+    return Block(columns, own_rows.times, blocks[0].zone)
 
 
-def sampled_at(block: Block, grid: Moments, gap_text: str | None, report: Report) -> Block:
-    """As `on_grid`, at another table's times."""
-    step = min(_quantile_interval(grid, 0.5), _ROUND_STEPS[-1])
-    gap = _gap(gap_text, [block], step)
-    columns = {
-        tag: _sampled(column, times(block), grid, step, gap, report)
-        for tag, column in block.columns.items()
-    }
-    return Block(columns, grid, block.zone)
+def _own_rows(process: list[Block], step: float) -> Block | None:
+    """The process tags' own time stamps if they keep to one clock, with the tags that fill them."""
+    if aligned(process):
+        return side_by_side(process, "")
+    regular = [block for block in process if is_regular(block.times)]
+    stamps = np.unique(np.concatenate([block.times for block in regular or process]))
+    if not is_regular(stamps) or interval(stamps, 0.02) < interval(stamps) / 2:
+        return None
+    if not regular:
+        return Block({}, stamps) if interval(stamps) >= step / 4 else None
+    is_one = all(interval(block.times) < 1.1 * interval(stamps) for block in regular)
+    return side_by_side(regular, "Choose a longer step.") if is_one else None
+
+
+def _kinds(
+    blocks: list[Block], process: list[Block], step: float, gap: float | None, choices: Choices
+) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {tag: "process" for block in process for tag in block.columns}
+    for block in blocks:
+        for tag, column in block.columns.items():
+            if tag in (choices.lab_tags or ()) and not isinstance(column, pd.Categorical):
+                kinds[tag] = "lab"
+            elif tag not in kinds:
+                found = rates.kind_of(tag, column, block.times, step, gap)
+                is_corrected = found == "lab" and tag in (choices.held_tags or ())
+                kinds[tag] = "on change" if is_corrected else found
+    return kinds
 
 
 def _sampled(
-    column: Column, moments: Moments, grid: Moments, step: float, gap: float, report: Report
+    column: Column, moments: Moments, rows: Moments, step: float, hold: float, report: Report
 ) -> Column:
+    """The latest reading at each row, if it is new there or at most `hold` old."""
     known = np.asarray(pd.notna(column))
     if isinstance(column, pd.Categorical):
         return column[known].take(
-            np.searchsorted(moments[known], grid, "right") - 1, allow_fill=True
+            np.searchsorted(moments[known], rows, "right") - 1, allow_fill=True
         )
     if not known.any():
-        return np.full(len(grid), np.nan)
-    if _quantile_interval(moments[known], 0.5) > max(gap, step):
-        report.assume("Rare readings, such as lab results, are not held: each stands once.")
-        column, moments, gap, known = column[known], moments[known], 0, known[known]
-    latest = np.searchsorted(moments, grid, "right") - 1
-    age = to_clock(grid) - to_clock(moments[latest])
-    age += HOUR * (in_second_pass(grid) & ~in_second_pass(moments[latest]))
+        return np.full(len(rows), np.nan)
+    if not hold:
+        column, moments, known = column[known], moments[known], known[known]
+    latest = np.searchsorted(moments, rows, "right") - 1
+    age = to_clock(rows) - to_clock(moments[latest])
+    age += HOUR * (in_second_pass(rows) & ~in_second_pass(moments[latest]))
     is_new = (np.diff(latest, prepend=-1) > 0) & (age <= 2 * step)
-    valid, unused = (latest >= 0) & (is_new | (age <= gap)), known.copy()
+    valid, unused = (latest >= 0) & (is_new | (age <= hold) & (hold > 0)), known.copy()
     unused[latest[valid]] = False
-    report.drop("Readings between two steps of the grid, not used", int(unused.sum()))
+    outside = unused & ((moments < rows[0]) | (moments > rows[-1]))
+    report.drop("Readings from before or after the process rows, not used", int(outside.sum()))
+    report.drop("Readings between two steps of the grid, not used", int((unused & ~outside).sum()))
     return np.where(valid, column[latest], np.nan)
 
 
-def _grid(blocks: list[Block], step: int) -> Moments:
-    ends = to_clock(np.array([times(block)[end] for block in blocks for end in (0, -1)]))
-    first, last = -(-int(ends.min()) // step), -(-int(ends.max()) // step)
-    check_cells(last - first + 1, sum(len(b.columns) for b in blocks), "Choose a longer step.")
-    clock = np.arange(first, last + 1) * step
-    twice = [to_clock(times(block)[in_second_pass(times(block))]) // HOUR for block in blocks]
+def _grid(process: list[Block], step: int, gap: float, tags: int) -> Moments:
+    """The steps from the first reading to the last, but for long pauses of all tags."""
+    due = np.unique(np.concatenate([-(-to_clock(block.times) // step) for block in process]))
+    pauses = np.flatnonzero(np.diff(due) * step > gap + step)
+    firsts, lasts = due[np.append(0, pauses + 1)], due[np.append(pauses, -1)]
+    check_cells(int((lasts - firsts + 1).sum()), tags, "Choose a longer step.")
+    clock = step * np.concatenate(
+        [np.arange(*ends) for ends in zip(firsts, lasts + 1, strict=True)]
+    )
+    twice = [to_clock(block.times[in_second_pass(block.times)]) // HOUR for block in process]
     again = clock[np.isin(clock // HOUR, np.concatenate(twice))]
     return np.sort(np.append(to_moments(clock), to_moments(again, True)))
 
 
-def _gap(given: str | None, blocks: list[Block], step: float) -> float:
-    """Unless given: ten steps, or what bridges nearly all pauses of the frequent tags."""
-    if given:
-        return duration(given, "The longest gap") * _SECOND
-    frequent = [block for block in blocks if _interval(block, 0.5) <= 2 * _BRIDGED_STEPS * step]
-    pause = max((_interval(block, 0.99) for block in frequent), default=0)
-    if pause <= _BRIDGED_STEPS * step:
-        return _BRIDGED_STEPS * step
-    rounded = _ROUND_STEPS[min(int(np.searchsorted(_ROUND_STEPS, pause)), len(_ROUND_STEPS) - 1)]
-    return float(min(rounded, 20 * _BRIDGED_STEPS * step))
-
-
-def _interval(block: Block, quantile: float) -> float:
-    return _quantile_interval(times(block), quantile)
-
-
-def _quantile_interval(moments: Moments, quantile: float) -> float:
-    intervals = np.diff(to_clock(moments))
-    intervals = intervals[intervals > 0]
-    return float(np.quantile(intervals, quantile)) if intervals.size else np.inf
+def _length(text: str | None, what: str) -> float:
+    return round(duration(str(text), what) * SECOND)

@@ -35,6 +35,7 @@ class Header:
     names: list[str]
     """Empty where a column has no name."""
     units: list[str]
+    descriptions: list[str]
     kinds: list[Kind]
     """What each column mostly holds at the top of the table."""
     names_line: int
@@ -51,7 +52,8 @@ def find_header(sheet: Sheet, names_line: int | None) -> Header:
     kinds = _column_kinds(cell_kinds[skipped:])
     start = skipped + _first_data_row(rows[skipped:], cell_kinds[skipped:], kinds)
 
-    above = [row for row in rows[:start] if any(row)]
+    # A Campbell logger's first line describes the logger.
+    above = [row for row in rows[:start] if any(row) and not re.fullmatch(r"TO[AB]\d", row[0])]
     tags = [column for column, kind in enumerate(kinds) if kind is Kind.NUMBER]
     texts = [column for column, kind in enumerate(kinds) if kind is Kind.TEXT]
     heading = _heading(above, tags or texts, len(kinds))
@@ -63,7 +65,9 @@ def find_header(sheet: Sheet, names_line: int | None) -> Header:
         for name, unit in zip(heading.names, heading.units, strict=True)
     ]
     line = next((number for number, row in enumerate(rows, 1) if row is heading.row), 0)
-    return Header(start, heading.names, units, kinds, line, max(len(above) - heading.rows_used, 0))
+    described = _descriptions([row for row in above if row is not heading.row], heading, tags)
+    titles = max(len(above) - heading.rows_used - any(described), 0)
+    return Header(start, heading.names, units, described, kinds, line, titles)
 
 
 def distinct(names: list[str]) -> list[str]:
@@ -78,6 +82,10 @@ def distinct(names: list[str]) -> list[str]:
             name = f"{base} ({repeat})"
         result[name] = None
     return list(result)
+
+
+def is_unit(cell: str) -> bool:
+    return _UNIT.fullmatch(cell) is not None
 
 
 def clean(cell: str) -> str:
@@ -189,6 +197,21 @@ def _heading(above: list[list[str]], tags: list[int], width: int) -> _Heading:
     )
     names = [name or (other[column] * (column not in tags)) for column, name in enumerate(row)]
     return _Heading(names, units, row, used)
+
+
+def _descriptions(rows: list[list[str]], heading: _Heading, tags: list[int]) -> list[str]:
+    """Of the header's other rows, the one with most words that tell the tags apart."""
+
+    def words(row: list[str]) -> int:
+        cells = {row[at] for at in tags if _kind(row[at]) is Kind.TEXT and "\\" not in row[at]}
+        cells = {cell for cell in cells if not _UNIT.fullmatch(cell) and len(cell) > 3}
+        is_own = row is not heading.units and not any(
+            row[at] and row[at] in heading.names[at] for at in tags
+        )
+        return is_own * (2 * len(cells) > max(len(tags), 2)) * sum(map(len, cells))
+
+    best = max(rows, key=words, default=None)
+    return best if best and words(best) else [""] * len(heading.names)
 
 
 def _listed(row: list[str], tags: list[int], width: int) -> list[str]:

@@ -4,13 +4,14 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tkdash.historian.blocks import Block, in_time_order
 from tkdash.historian.body import Body
 from tkdash.historian.bounds import check_columns
 from tkdash.historian.choices import Choices
 from tkdash.historian.header import Kind, clean, distinct
-from tkdash.historian.numbers import as_column, decimal_marks, parse_numbers
+from tkdash.historian.numbers import as_column, decimal_marks, parse_numbers, without_unit
 from tkdash.historian.report import Report
 from tkdash.historian.roles import Roles
 from tkdash.historian.sheets import Cells, encode
@@ -31,6 +32,12 @@ def read_long(
     rows = rows[np.argsort(codes[rows], kind="stable")]
 
     cells = body.columns[roles.value].take(rows)
+    found, starts, counts = np.unique(codes[rows], return_index=True, return_counts=True)
+    bare = [
+        without_unit(cells[start : start + count])
+        for start, count in zip(starts, counts, strict=True)
+    ]
+    cells = pa.chunked_array([chunk for own, _ in bare for chunk in own.chunks], pa.string())
     mark = decimal_marks([cells], choices.decimal, body.first_line, report)[0]
     good = np.ones(len(rows), dtype=bool)
     if roles.status is not None:
@@ -38,19 +45,22 @@ def read_long(
         good = trusted(name, body.columns[roles.status].take(rows), choices, report)
 
     blocks, stamps = [], roles.time.stamps[rows]
-    found, starts, counts = np.unique(codes[rows], return_index=True, return_counts=True)
-    for code, start, count in zip(found, starts, counts, strict=True):
+    for code, start, count, (_, unit) in zip(found, starts, counts, bare, strict=True):
         progress(start / len(rows), "Sorting the readings by tag")
         own = slice(start, start + count)
         numbers = parse_numbers(cells[own], mark)
         column = as_column(cells[own], numbers, report).copy()
         column[~good[own]] = np.nan
         blocks.append(in_time_order(stamps[own], {tags[code]: column}, choices.timezone, report))
-        if roles.unit is not None and (
-            unit := clean(body.columns[roles.unit][rows[start]].as_py())
-        ):
+        if unit := unit or _cell(body, roles.unit, rows[start]):
             report.units[tags[code]] = unit
+        if description := _cell(body, roles.description, rows[start]):
+            report.descriptions[tags[code]] = description
     return blocks
+
+
+def _cell(body: Body, position: int | None, row: np.integer) -> str:
+    return "" if position is None else clean(body.columns[position][row].as_py())
 
 
 def _series(
@@ -62,7 +72,13 @@ def _series(
     if not keep_all:
         codes, used = _split_repeats(body, roles, spare, codes, used)
     check_columns(codes.max() + 1)
-    _explain(body, roles, used, [at for at in spare if at not in (*used, roles.unit)], report)
+    _explain(
+        body,
+        roles,
+        used,
+        [at for at in spare if at not in (*used, roles.unit, roles.description)],
+        report,
+    )
     names = [
         " / ".join(filter(None, (clean(body.columns[at][row].as_py()) for at in used)))
         for row in np.unique(codes, return_index=True)[1]

@@ -6,11 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tkdash.analytics.arrays import Codes
 from tkdash.errors import InputError
 from tkdash.historian.blocks import Block, Column
 from tkdash.historian.bounds import check_cells
-from tkdash.historian.moments import Moments
+from tkdash.historian.moments import HOUR, Moments, in_second_pass, to_clock
+from tkdash.historian.rates import interval, is_regular
 from tkdash.historian.report import Report
+
+_OF_A_STEP = 0.49
 
 
 def join_tags(blocks: list[Block], report: Report) -> list[Block]:
@@ -30,6 +34,7 @@ def join_tags(blocks: list[Block], report: Report) -> list[Block]:
         if len(parts) == 1:
             joined.append(replace(parts[0], columns={tag: parts[0].columns[tag] for tag in tags}))
             continue
+        parts = _without_twins(parts, len(tags), report)
         moments, places = _union(parts, len(tags))
         columns = {}
         for tag in tags:
@@ -37,6 +42,44 @@ def join_tags(blocks: list[Block], report: Report) -> list[Block]:
             columns[tag] = _overlay(len(moments), pieces, report)
         joined.append(Block(columns, moments, blocks[0].zone))
     return joined
+
+
+def twins(moments: Moments, others: Moments) -> Codes:
+    """For each moment, the row among `others` that is the same reading, or -1.
+
+    Two exports at a fixed step that began seconds apart hold the same readings under other stamps.
+    """
+    after = np.minimum(others.searchsorted(moments), len(others) - 1)
+    rows = np.array([np.maximum(after - 1, 0), after])
+    apart = np.abs(to_clock(others[rows]) - to_clock(moments)) + HOUR * (
+        in_second_pass(others[rows]) != in_second_pass(moments)
+    )
+    leeway = 0.0
+    if is_regular(moments) and is_regular(others):
+        leeway = _OF_A_STEP * min(interval(moments), interval(others))
+    nearest = np.where(apart[1] <= apart[0], rows[1], rows[0])
+    return np.asarray(np.where(apart.min(axis=0) <= leeway, nearest, -1), dtype=np.intp)
+
+
+def _without_twins(parts: list[Block], tags: int, report: Report) -> list[Block]:
+    """A reading at the very same time stays, as it may fill a gap in the other."""
+    kept: list[Block] = []
+    for part in parts:
+        for other in kept:
+            if (
+                part.rows
+                and other.times[0] - HOUR <= part.times[-1]
+                and part.times[0] <= other.times[-1] + HOUR
+            ):
+                rows = twins(part.times, other.times)
+                again = (rows >= 0) & (other.times[rows] != part.times)
+                report.drop(
+                    "Readings that another export has under stamps seconds apart",
+                    tags * int(again.sum()),
+                )
+                part = part.take(~again) if again.any() else part
+        kept += [part] * bool(part.rows)
+    return kept
 
 
 def side_by_side(blocks: list[Block], way_out: str) -> Block:
@@ -59,7 +102,7 @@ def require_one_clock(blocks: list[Block]) -> None:
 
 
 def aligned(blocks: list[Block]) -> bool:
-    return all(np.array_equal(times(block), times(blocks[0])) for block in blocks[1:])
+    return all(np.array_equal(block.times, blocks[0].times) for block in blocks[1:])
 
 
 def end_to_end(blocks: list[Block]) -> Block:
@@ -79,19 +122,14 @@ def end_to_end(blocks: list[Block]) -> Block:
     return Block({tag: column(tag) for tag in blocks[0].columns}) if blocks[1:] else blocks[0]
 
 
-def times(block: Block) -> Moments:
-    assert block.moments is not None
-    return block.moments
-
-
 def _union(
     blocks: list[Block], tags: int, way_out: str = "Read fewer files."
 ) -> tuple[Moments, list[np.ndarray]]:
     """All the blocks' moments, each as often as any block has it, and each block's rows there."""
-    unique = np.unique(np.concatenate([times(block) for block in blocks]))
+    unique = np.unique(np.concatenate([block.times for block in blocks]))
     check_cells(len(unique), tags, way_out)
     counts, found = np.ones(len(unique), dtype=np.intp), []
-    for moments in map(times, blocks):
+    for moments in (block.times for block in blocks):
         at = np.searchsorted(unique, moments)
         repeat = np.arange(len(moments)) - np.searchsorted(moments, moments)
         np.maximum.at(counts, at[repeat > 0], repeat[repeat > 0] + 1)
@@ -115,7 +153,7 @@ def _overlay(rows: int, pieces: list[tuple[np.ndarray, Column]], report: Report)
         present = values[place]
         both = ~np.isnan(present) & ~np.isnan(column)
         differing = np.sum(~np.isclose(present[both], column[both], rtol=1e-5, atol=0))
-        report.drop("Readings dropped because an earlier export has another value then", differing)
+        report.drop("Readings dropped because another export has another value then", differing)
         values[place] = np.where(np.isnan(present), column, present)
     if is_text:
         return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), states)

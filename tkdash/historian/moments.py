@@ -36,7 +36,8 @@ def second_passes(clock: Moments) -> NDArray[np.bool_]:
     steps, hours = np.diff(clock, prepend=clock[:1] - 1), clock // HOUR
     repeated = np.zeros(len(clock), dtype=bool)
     back = np.flatnonzero((steps <= 0) & (hours == np.roll(hours, 1)))
-    if not back.size:
+    # Shuffled rows step back all the time, and say nothing about the clock.
+    if not back.size or np.count_nonzero(steps < 0) > max(len(clock) // 10, 2):
         return repeated
     when = pd.DatetimeIndex(clock[back].view("datetime64[us]"))
     hourly = np.median(steps) >= HOUR / 2

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from tkdash.historian.blocks import Block
-from tkdash.historian.merging import times
 from tkdash.historian.report import Report
 
 
 def tell_apart(sources: list[tuple[str, Block]], report: Report) -> list[Block]:
     """Namesakes that cover the same time with other readings get their source's name in front."""
     holders: dict[str, list[Block]] = {}
-    for _, block in sorted(sources, key=lambda source: times(source[1])[0]):
+    for _, block in sorted(sources, key=lambda source: source[1].times[0]):
         for tag in block.columns:
             holders.setdefault(tag, []).append(block)
     rivals = {
@@ -34,15 +33,24 @@ def tell_apart(sources: list[tuple[str, Block]], report: Report) -> list[Block]:
 
 
 def _disagree(tag: str, first: Block, second: Block) -> bool:
-    start, end = times(second)[0], min(times(first)[-1], times(second)[-1])
+    start, end = second.times[0], min(first.times[-1], second.times[-1])
 
     def overlap(block: Block) -> pd.Series:
-        rows = slice(*np.searchsorted(times(block), [start, end + 1]))
-        readings = pd.Series(block.columns[tag][rows], times(block)[rows]).dropna()
+        rows = slice(*np.searchsorted(block.times, [start, end + 1]))
+        readings = pd.Series(block.columns[tag][rows], block.times[rows]).dropna()
         return readings[~readings.index.duplicated()]
 
     ours, theirs = overlap(first), overlap(second)
     fewest = min(len(ours), len(theirs))
+    if (
+        fewest > 1
+        and ours.dtype.kind == theirs.dtype.kind == "f"
+        and ours.index.intersection(theirs.index).empty
+    ):
+        # Under other stamps no reading agrees exactly. Two units' exports would cover one period.
+        between = np.interp(theirs.index, ours.index, ours)
+        is_near = np.median(np.abs(between - theirs)) < np.std(ours.to_numpy()) / 2
+        return not is_near and fewest > 0.9 * min(first.rows, second.rows)
     ours, theirs = ours.align(theirs, join="inner")
     if ours.dtype.kind == theirs.dtype.kind == "f":
         agreeing = np.isclose(ours, theirs, rtol=1e-3, atol=0).sum()

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +24,13 @@ _NO_READING = re.compile(
     r"comm fail|pending|scratched|pt created|outrange|beyond 1e30"
 )
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d\s?([^\d\s.,].{0,9})")
-_MOST_GRADES = 20
+_MOST_GRADES, _SAMPLE = 20, 100
+_TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], 1.0)
+_TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], 0.0)
+_NINES = [9999, 9999.9, 9999.99, 99999, 99999.9, 999_999, 9_999_999, 99_999_999]
+_ERROR_CODES = [*_NINES, *(-code for code in _NINES), -999, -999.25, -999.9, -32_767, -32_768]
+# How many times its other readings a code must be. A high one may be a meter at its top.
+_BELOW_ALL, _ABOVE_ALL = 5, 50
 # Historians write values such as 3.4e38 where they have none.
 _LARGEST = 1e30
 
@@ -73,27 +78,45 @@ def as_column(cells: Cells, numbers: Numbers, report: Report) -> Column:
     errors = {text: count for text, count in numbers.text.items() if is_no_reading(text)}
     if len(errors) == len(numbers.text) or not np.isnan(numbers.values).all():
         report.count_text(numbers.text)
-        return numbers.values
-    if unit := _shared_unit(numbers.text.keys() - errors, len(cells)):
-        report.assume("Units were taken off the numbers in the cells.")
-        cells = pc.replace_substring(cells, unit, "")
-        return as_column(
-            cells, parse_numbers(cells, decimal_marks([cells], ".", 0, Report())[0]), report
-        )
+        return _without_error_codes(numbers.values, report)
     report.count_text(errors)
     states = pc.utf8_trim_whitespace(cells).to_pandas()
-    return pd.Categorical(states.mask(states.isin(["", *errors])))
+    states = pd.Categorical(states.mask(states.isin(["", *errors])))
+    truths = [_TRUTHS.get(state.lower()) for state in states.categories]
+    return states if None in truths else np.array([*truths, np.nan])[states.codes]
+
+
+def without_unit(cells: Cells) -> tuple[Cells, str]:
+    """The cells, less a unit that follows most of their numbers, and that unit."""
+    sample = cells[:_SAMPLE].to_pylist() + cells[-_SAMPLE:].to_pylist()
+    sample = [text for cell in sample if (text := cell.strip()) and not is_no_reading(text)]
+    matches = (_WITH_UNIT.fullmatch(text) for text in sample if not looks_numeric(text))
+    units = Counter(match[1] for match in matches if match)
+    unit, count = next(iter(units.most_common(1)), ("", 0))
+    # A few grades such as "2.70 mm" are states.
+    if 2 * count <= len(sample) or len(pc.unique(cells)) <= min(
+        _MOST_GRADES, max(len(cells) / 2, 2)
+    ):
+        return cells, ""
+    return pc.replace_substring_regex(cells, rf"(\d)\s?\Q{unit}\E\s*$", r"\1"), unit
+
+
+def _without_error_codes(values: NDArray[np.float64], report: Report) -> NDArray[np.float64]:
+    """Loggers write numbers such as -9999 where they have no reading."""
+    if not max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) >= 999:
+        return values
+    coded = np.isin(values, _ERROR_CODES)
+    if coded.any():
+        low, high = np.nanquantile(np.append(values[~coded], 0), [0.001, 0.999])
+        coded &= (values < _BELOW_ALL * low) | (values > _ABOVE_ALL * max(high, -low))
+        codes, counts = np.unique(values[coded], return_counts=True)
+        report.count_text({f"{code:.10g}": int(n) for code, n in zip(codes, counts, strict=True)})
+        values = np.where(coded, np.nan, values)
+    return values
 
 
 def is_no_reading(text: str) -> bool:
     return _NO_READING.search(text) is not None
-
-
-def _shared_unit(wordings: Set[str], rows: int) -> str:
-    """What follows the number in every cell. A few grades such as "2.70 mm" are states."""
-    units = {(match := _WITH_UNIT.fullmatch(text)) and match[1] for text in wordings}
-    varied = len(wordings) > min(_MOST_GRADES, max(rows / 2, 2))
-    return (units.pop() or "") if len(units) == 1 and varied else ""
 
 
 def parse_numbers(cells: Cells, decimal: str) -> Numbers:

@@ -7,32 +7,28 @@ from datetime import timedelta
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
 from tkdash.errors import AmbiguityError, InputError, NoTableError
 from tkdash.historian.blocks import Block
 from tkdash.historian.body import read_body
+from tkdash.historian.bounds import MOST_COLUMNS
 from tkdash.historian.choices import Choices
+from tkdash.historian.exports import Export, table_of
 from tkdash.historian.formats import dbase, naming, open_sheets
-from tkdash.historian.grid import on_grid, proposed_step
-from tkdash.historian.header import find_header
+from tkdash.historian.header import Kind, clean, find_header
 from tkdash.historian.long import read_long
-from tkdash.historian.merging import aligned, end_to_end, join_tags, side_by_side
 from tkdash.historian.namesakes import tell_apart
 from tkdash.historian.report import Data, Report
 from tkdash.historian.roles import find_roles
-from tkdash.historian.sheets import Sheet, Source
-from tkdash.historian.suspects import point_out
+from tkdash.historian.sheets import Sheet, Source, encode
+from tkdash.historian.tag_lists import as_tag_list
 from tkdash.historian.wide import read_wide
 from tkdash.progress import Progress, part_of, silent
 from tkdash.times import duration, duration_text
 
-PROPOSED = "auto"
-"""As a step: the proposed one, where the tags do not share their time stamps."""
-
-_FEWEST_GRID_ROWS = 200
+_NAMING_COLUMNS = 2
 
 
 def read(
@@ -75,21 +71,7 @@ def read_chosen(paths: list[Path], chosen: Choices, progress: Progress = silent)
 
 
 def assemble(sheets: list[Sheet], choices: Choices, progress: Progress) -> Data:
-    report = Report()
-    blocks = read_blocks(sheets, choices, report, progress)
-    if blocks[0].moments is not None:
-        table = _on_one_clock(join_tags(blocks, report), choices, report)
-    elif choices.step in (None, PROPOSED):
-        table = end_to_end(blocks)
-    else:
-        raise InputError("The export has no time stamps, so it cannot be put on a time step.")
-    return to_data(table, [tag for block in blocks for tag in block.columns], report)
-
-
-def to_data(table: Block, order: list[str], report: Report) -> Data:
-    frame = table.to_frame()[list(dict.fromkeys([*order, *table.columns]))]
-    point_out(frame, report)
-    return Data(frame, report)
+    return table_of([read_export(sheets, choices, progress)], choices)
 
 
 def shape_of(sheets: list[Sheet]) -> str:
@@ -101,21 +83,46 @@ def shape_of(sheets: list[Sheet]) -> str:
     return hashlib.sha256(repr(sorted(headers)).encode()).hexdigest()
 
 
-def read_blocks(
-    sheets: list[Sheet], choices: Choices, report: Report, progress: Progress
-) -> list[Block]:
-    several = len({sheet.file for sheet in sheets}) > 1
+def read_export(sheets: list[Sheet], choices: Choices, progress: Progress) -> Export:
+    report, several = Report(), len({sheet.file for sheet in sheets}) > 1
     wanted = [s for s in sheets if not s.tab or choices.sheets is None or s.tab in choices.sheets]
+    wanted = _without_tag_lists(wanted, choices, report) if wanted[1:] else wanted
     results = _each_sheet(wanted, several, choices, report, progress)
     if all(found[0].moments is None for _, found in results):
-        return [block for _, found in results for block in found]
+        return Export([block for _, found in results for block in found], report)
     stamped = []
     for source, found in results:
         if found[0].moments is None:
             report.drop(f"Rows not read, as “{source}” has no time stamps", found[0].rows)
         else:
             stamped += [(source, block) for block in found]
-    return tell_apart(stamped, report)
+    return Export(tell_apart(stamped, report), report)
+
+
+def _without_tag_lists(sheets: list[Sheet], choices: Choices, report: Report) -> list[Sheet]:
+    """Those that describe the tags of the largest are taken into the report."""
+    largest, tables = max(sheets, key=lambda sheet: sheet.height * len(sheet.columns)), []
+    try:
+        header = find_header(largest, choices.header_line)
+    except InputError:
+        return sheets
+    texts = [at for at, kind in enumerate(header.kinds) if kind is Kind.TEXT][:_NAMING_COLUMNS]
+    # A long table has its tags' names in a column.
+    tags = header.names + [
+        clean(cell)
+        for at in texts
+        for cell in encode(largest.columns[at])[1][:MOST_COLUMNS].to_pylist()
+    ]
+    for sheet in sheets:
+        if sheet is not largest and (found := as_tag_list(sheet, filter(None, tags))):
+            report.assume(
+                f"“{sheet.tab or sheet.file}” describes {len(found.descriptions):,} tags."
+            )
+            report.descriptions |= found.descriptions
+            report.units |= found.units
+        else:
+            tables.append(sheet)
+    return tables
 
 
 def _each_sheet(
@@ -172,22 +179,9 @@ def _blocks(
         blocks = read_long(body, roles, choices, report, progress)
     else:
         blocks = read_wide(body, lone_name, choices, report, progress)
+    body.account(report)
     blocks = [block for block in blocks if block.rows]
     if not any(pd.notna(column).any() for block in blocks for column in block.columns.values()):
         why = "".join(f" {line}" for line in report.lines()[len(report.assumed) :])
         raise NoTableError(f"The file holds no data. Check the export's period and tags.{why}")
     return blocks
-
-
-def _on_one_clock(blocks: list[Block], choices: Choices, report: Report) -> Block:
-    if choices.step not in (None, PROPOSED):
-        return on_grid(blocks, str(choices.step), choices.longest_gap, report)
-    if aligned(blocks):
-        return side_by_side(blocks, "")
-    step = proposed_step(blocks)
-    # Lab results alone are too few and too irregular to gain from a grid.
-    if choices.step == PROPOSED and max(block.rows for block in blocks) >= _FEWEST_GRID_ROWS:
-        table = on_grid(blocks, step, choices.longest_gap, report)
-        return table.take(np.any([pd.notna(column) for column in table.columns.values()], axis=0))
-    report.assume(f"The tags have different time stamps. A time step of {step} would align them.")
-    return side_by_side(blocks, f"Put the tags on one time step, such as {step}.")

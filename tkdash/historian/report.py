@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 from msgspec import Struct
@@ -29,6 +30,11 @@ class Report(Struct):
     """Tags that look dead, constant, frozen, duplicated or absurd."""
     outage_rows: int = 0
     units: dict[str, str] = {}
+    descriptions: dict[str, str] = {}
+    kinds: dict[str, Literal["held", "lab"]] = {}
+    """Of the tags that have fewer readings than the table has rows."""
+    lines_read: dict[str, int] = {}
+    """What each of the files' lines is."""
     settled: dict[str, str] = {}
     """The value that each choice took."""
 
@@ -57,6 +63,8 @@ class Report(Struct):
             ).readings += status.readings
         self.count_text(other.text_cells)
         self.units = other.units | self.units
+        self.descriptions = other.descriptions | self.descriptions
+        self.lines_read = dict(Counter(self.lines_read) + Counter(other.lines_read))
         self.settled = other.settled | self.settled
 
     def lines(self) -> list[str]:
@@ -82,8 +90,13 @@ class Report(Struct):
             )
         return lines
 
+    @property
+    def account(self) -> str:
+        parts = [f"{count:,} {what}" for what, count in self.lines_read.items() if count]
+        return f"Lines: {', '.join(parts)}." * bool(parts)
+
     def __str__(self) -> str:
-        return "\n".join(self.lines())
+        return "\n".join([self.account, *self.lines()]).strip()
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ _TAG = re.compile(
     r"attribute|property|metric"
 )
 _NO_TAG = re.compile(r"(?i)user|operator|analyst|tested|units?$|comment")
-_UNIT = re.compile(r"(?i)(^|[ _]|eng)(units?|uom)$")
+DESCRIPTION_WORD = re.compile(r"(?i)descr|^desc$|beschreibung|bezeichnung")
+UNIT_WORD = re.compile(r"(?i)(^|[ _]|eng)(units?|uom)$")
 _TAKEN = re.compile(r"(?i)sampl|collect|taken")
 _MOST_NUMBER_COLUMNS = 6
 
@@ -31,6 +32,7 @@ class Roles:
     value: int
     status: int | None
     unit: int | None
+    description: int | None
 
 
 def find_roles(body: Body, choices: Choices) -> Roles | None:
@@ -47,7 +49,7 @@ def find_roles(body: Body, choices: Choices) -> Roles | None:
     statuses = sorted(named(STATUS_WORD), key=lambda at: "opc" not in names[at].lower())
     statuses += sorted(named(FLAG_WORD), key=lambda at: "good" not in names[at].lower())
     texts = [at for at in body.others if kinds[at] is Kind.TEXT and at not in statuses]
-    values = [at for at in named(_VALUE) if at not in statuses + named(_UNIT)]
+    values = [at for at in named(_VALUE) if at not in statuses + named(UNIT_WORD)]
     values.sort(key=lambda at: at not in numeric)
     tags = [
         at
@@ -68,8 +70,9 @@ def find_roles(body: Body, choices: Choices) -> Roles | None:
         by_shape = repeats and len(values + rest) == 1
         if asked or by_name or by_shape:
             tags = tags or [at for at in texts if at not in values][:1]
-            status, unit = (found[0] if found else None for found in (statuses, named(_UNIT)))
-            return Roles(time, tags, (values or rest)[0], status, unit) if tags else None
+            described = [at for at in named(DESCRIPTION_WORD) if at not in tags]
+            others = (next(iter(found), None) for found in (statuses, named(UNIT_WORD), described))
+            return Roles(time, tags, (values or rest)[0], *others) if tags else None
     if asked:
         raise InputError("A long table needs a column each of tag names, time stamps and values.")
     return None

@@ -32,6 +32,8 @@ class Sheet:
     """Its name within a workbook."""
     raw_lines: list[str] = field(default_factory=list)
     settled: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """What was passed over in opening it."""
     skipped: int = 0
     """For a piece of a file, the lines between the header and its own."""
 

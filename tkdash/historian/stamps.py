@@ -16,7 +16,8 @@ from tkdash.historian.choices import OPTIONS
 from tkdash.historian.report import Report
 from tkdash.historian.sheets import Cells, encode
 
-_ORDERS = OPTIONS["date_order"]
+_ORDERS = {order: OPTIONS["date_order"][order] for order in ("dmy", "mdy")}
+_SAMPLE = 200
 
 _WORD = r"[^\s\d.,/:;-]{3,}"
 _CLOCK = (
@@ -31,7 +32,17 @@ _STAMP = (
 )
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:[T _](\d.*)|([0-2]\d[0-5]\d(?:[0-5]\d)?))$"
 _SPACED = r"\1-\2-\3 \4\5"
-_YEAR_LAST = r"^(.*\d) (\d\d?:\d\d.*) (\d{4})$"
+_RESPELLINGS = {
+    r"^(.*\d) (\d\d?:\d\d.*) (\d{4})$": r"\1 \3 \2",  # the year after the time
+    r"^(?:L?DTL?#|DATE_AND_TIME#)?(\d{4}-\d\d?-\d\d?)-(\d\d?[:.].*)$": r"\1 \2",  # a controller's
+    r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일] ?(.*)$": r"\1-\2-\3 \4",
+    r"^(.*\d) ?[時时시] ?(\d\d?) ?[分분] ?(\d\d?) ?[秒초]$": r"\1:\2:\3",
+    r"^(.*\d) ?[時时시] ?(\d\d?) ?[分분]$": r"\1:\2",
+    r"^(.*\d) ?(?:上午|午前|오전) ?(\d.*)$": r"\1 \2 am",
+    r"^(.*\d) ?(?:下午|午後|오후) ?(\d.*)$": r"\1 \2 pm",
+    r"^(.*\d:\d\d:\d\d):(\d{3,6})( ?[AaPp][Mm])?$": r"\1.\2\3",  # a colon before the milliseconds
+    r"^(\w+[-/.]\w+[-/.]\d+[ T]\d\d?)h?( ?[AaPp][Mm])?$": r"\1:00\2",  # whole hours
+}
 
 # How the months start in English, German, French, Spanish, Italian, Portuguese and Dutch.
 # An accented letter may have been lost to a wrong encoding.
@@ -52,7 +63,9 @@ _SERIALS = {
 
 
 def looks_like_stamp(cell: str) -> bool:
-    match = re.match(_STAMP, re.sub(_COMPACT, _SPACED, re.sub(_YEAR_LAST, r"\1 \3 \2", cell)))
+    for spelling, usual in _RESPELLINGS.items():
+        cell = re.sub(spelling, usual, cell)
+    match = re.match(_STAMP, re.sub(_COMPACT, _SPACED, cell).strip())
     return match is not None and bool(_month(match["first"]) * _month(match["middle"]))
 
 
@@ -67,8 +80,10 @@ def parse_stamps(
     with suppress(pa.ArrowInvalid):
         return pd.DatetimeIndex(pc.cast(cells, pa.timestamp("us")).to_numpy())
 
-    if re.match(_YEAR_LAST, cells[0].as_py()):
-        cells = pc.replace_substring_regex(cells, _YEAR_LAST, r"\1 \3 \2")
+    for spelling, usual in _RESPELLINGS.items():
+        sample = cells.take(np.linspace(0, len(cells) - 1, _SAMPLE).astype(int))
+        if pc.any(pc.match_substring_regex(sample, spelling)).as_py():
+            cells = pc.replace_substring_regex(cells, spelling, usual)
     # Cut at its first colon, a stamp has two halves that each repeat often and are parsed once.
     cut = pc.split_pattern(pc.binary_join_element_wise(cells, "", ":"), ":", max_splits=1)
     (head_of, heads), (tail_of, tails) = (encode(pc.list_element(cut, half)) for half in (0, 1))
@@ -82,8 +97,13 @@ def parse_stamps(
     def either(name: str, parse: Callable[[str], float]) -> np.ndarray:
         return np.asarray(np.fmax(head.read(name, parse)[head_of], tail.read(name, parse)[tail_of]))
 
-    readings = {order: _dates(head, order)[head_of] for order in _ORDERS}
-    days = readings[_order(readings, cells, date_order, witness, report)]
+    if date_order == "ymd":
+        days = _dates(head, "ymd")[head_of]
+    else:
+        readings = {order: _dates(head, order)[head_of] for order in _ORDERS}
+        if date_order is None:
+            _require_year_last(head, cells)
+        days = readings[_order(readings, cells, date_order, witness, report)]
     half, hour = either("half", _half_day), head.read("hour", _number)[head_of]
     hour = np.where(np.isnan(half), hour, hour % 12 + half)
     minute, second = either("minute", _number), either("second", _number)
@@ -133,7 +153,7 @@ def _dates(fields: _Fields, order: str) -> np.ndarray:
 
     # With two-digit years, the year is the end that changes less often.
     short_year_first = changes(last) > max(changes(first), changes(middle)) and changes(first) < 2
-    year_first = (first > 31) | ((last < 32) & short_year_first & ~named_first)
+    year_first = (first > 31) | ((last < 32) & (short_year_first or order == "ymd") & ~named_first)
     if (
         (first > 31).any()
         and (last[first > 31] <= 12).all()
@@ -150,6 +170,18 @@ def _dates(fields: _Fields, order: str) -> np.ndarray:
     day = np.where(year_first, last, np.where(month_first, middle, first))
     parts = pd.DataFrame({"year": year, "month": month, "day": day}).fillna(0)
     return pd.to_datetime(parts, errors="coerce").to_numpy("datetime64[us]")
+
+
+def _require_year_last(fields: _Fields, cells: Cells) -> None:
+    """A single day such as 26-03-14 does not show at which end its year is."""
+    year_last, year_first = (np.unique(_dates(fields, order)) for order in ("dmy", "ymd"))
+    year_last, year_first = year_last[~np.isnat(year_last)], year_first[~np.isnat(year_first)]
+    example = cells[len(cells) // 2].as_py().strip()
+    if len(year_last) == len(year_first) == 1 and re.match(r"(\d\d[-/.]){2}\d\d\b", example):
+        is_likelier = year_last[0] < year_first[0] <= np.datetime64("now")
+        if year_last[0] != year_first[0] and (is_likelier or example[2] == "-"):
+            problem = f"Dates such as “{example}” could have the year first or last."
+            raise AmbiguityError(problem, "date_order", OPTIONS["date_order"])
 
 
 def _order(

@@ -15,7 +15,7 @@ def extent(frame: pd.DataFrame) -> str:
 
 
 def tag_summary(frame: pd.DataFrame, report: Report) -> pd.DataFrame:
-    """A row per tag: its unit, readings, range, share missing, and anything suspect."""
+    """A row per tag: its description, unit, readings, range, share missing, and anything suspect."""
 
     def row(tag: str, column: pd.Series) -> tuple[object, ...]:
         count, note = int(column.count()), report.suspected.get(tag, "")
@@ -24,7 +24,15 @@ def tag_summary(frame: pd.DataFrame, report: Report) -> pd.DataFrame:
             note = f"text, {column.nunique():,} states"
         elif count:
             lowest, highest = (end(column.to_numpy()) + 0.0 for end in (np.nanmin, np.nanmax))
-        return report.units.get(tag, ""), count, lowest, highest, 1 - count / len(column), note
+        return (
+            report.descriptions.get(tag, ""),
+            report.units.get(tag, ""),
+            count,
+            lowest,
+            highest,
+            1 - count / len(column),
+            note,
+        )
 
-    columns = ["unit", "readings", "lowest", "highest", "missing", "note"]
+    columns = ["description", "unit", "readings", "lowest", "highest", "missing", "note"]
     return pd.DataFrame([row(tag, frame[tag]) for tag in frame.columns], frame.columns, columns)

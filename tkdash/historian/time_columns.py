@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 import pandas as pd
 import pyarrow as pa
@@ -12,10 +13,18 @@ from tkdash.historian.choices import Choices
 from tkdash.historian.header import Header, Kind
 from tkdash.historian.numbers import decimal_marks, parse_numbers
 from tkdash.historian.report import Report
-from tkdash.historian.sheets import Cells
+from tkdash.historian.sheets import Cells, filled
 from tkdash.historian.stamps import parse_stamps, serial_stamps
 
-_TIME_NAME = re.compile(r"(?i)time|date|stamp|epoch|zeit|datum|fecha|^(t|ts)$")
+TIME_NAME = re.compile(r"(?i)time|date|stamp|epoch|zeit|datum|fecha|^(t|ts)$")
+_PARTS = (
+    "year|yr|yyyy|jahr|année|año|ano",
+    "month|mon|mo|mm|monat|mois|mes",
+    "day|dy|dd|tag|jour|d[ií]a",
+    "hours?|hr|hh|stunde|heure|hora|time|zeit",
+    "minutes?|min|mi|mn|minuto",
+    "seconds?|sec|ss|sekunde|seconde|segundo",
+)
 _HOUR_NAME = re.compile(r"(?i)(hour|hr|stunde|heure|hora)$")
 
 
@@ -32,6 +41,8 @@ def find_times(
     """The time columns, and the positions of all columns that went into them."""
     serials = _serial_times(header, columns)
     texts, helpers = _stamp_texts(header, columns)
+    if not (texts or serials):
+        texts, helpers = _joined_parts(header, columns)
     if texts:
         # All at once, so that any column can settle the order of day and month.
         joined = pa.chunked_array([chunk for cells in texts.values() for chunk in cells.chunks])
@@ -83,13 +94,39 @@ def _stamp_texts(header: Header, columns: list[Cells]) -> tuple[dict[int, Cells]
     return texts, helpers
 
 
+def _joined_parts(header: Header, columns: list[Cells]) -> tuple[dict[int, Cells], list[int]]:
+    """A stamp from columns of the year, month and day, and of as much of the clock as there is."""
+    named = (
+        next(
+            (at for at, name in enumerate(header.names) if re.fullmatch(f"(?i){part}", name)), None
+        )
+        for part in _PARTS
+    )
+    found = [at for at in takewhile(lambda at: at is not None, named) if at is not None]
+    if len(found) < 3:
+        return {}, []
+    parts = [
+        pc.utf8_lpad(pc.replace_substring_regex(columns[at], r"^\s+|(\.0)?\s*$", ""), 2, "0")
+        for at in found
+    ]
+    year, month, day, *clock = parts
+    year = pc.replace_substring_regex(year, r"^(\d\d)$", r"20\1")
+    cells = pc.binary_join_element_wise(year, month, day, "-")
+    if clock:
+        minutes = (
+            clock
+            if clock[1:] or pc.any(pc.match_substring(clock[0], ":")).as_py()
+            else [*clock, "00"]
+        )
+        cells = pc.binary_join_element_wise(cells, pc.binary_join_element_wise(*minutes, ":"), " ")
+    return {found[0]: pc.if_else(filled(columns[found[0]]), cells, "")}, found
+
+
 def _serial_times(header: Header, columns: list[Cells]) -> dict[int, tuple[pd.DatetimeIndex, str]]:
     """The columns of Excel days or epochs, with what they are."""
     found = {}
     # Beside real dates, "Run time" of 40,000 hours is a tag.
-    pattern = (
-        re.compile(r"(?i)^(time_?ms|epoch|unix)") if Kind.STAMP in header.kinds else _TIME_NAME
-    )
+    pattern = re.compile(r"(?i)^(time_?ms|epoch|unix)") if Kind.STAMP in header.kinds else TIME_NAME
     for position, name in enumerate(header.names):
         if header.kinds[position] is Kind.NUMBER and pattern.search(name):
             mark = decimal_marks([columns[position]], ".", 0, Report())[0]
@@ -103,7 +140,7 @@ def _refuse_unknown_stamps(header: Header, columns: list[Cells]) -> None:
         first = cells[0].as_py() if len(cells) else ""
         if (
             kind is Kind.TEXT
-            and _TIME_NAME.search(name)
+            and TIME_NAME.search(name)
             and re.search(r"\d{4}.*\d|\d.*\d{4}", first)
         ):
             raise InputError(

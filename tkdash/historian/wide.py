@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tkdash.analytics.parallel import each
-from tkdash.historian.blocks import Block, Column, in_time_order
+from tkdash.historian.blocks import Block, Column, apart, in_time_order, is_written_now_and_then
 from tkdash.historian.body import Body
 from tkdash.historian.bounds import check_columns
 from tkdash.historian.choices import Choices
 from tkdash.historian.header import distinct
-from tkdash.historian.numbers import Numbers, as_column, decimal_marks, parse_numbers
+from tkdash.historian.numbers import Numbers, as_column, decimal_marks, parse_numbers, without_unit
 from tkdash.historian.report import Report
 from tkdash.historian.sheets import filled
 from tkdash.historian.status import STATUS_WORD, holds_status_codes, trusted
@@ -38,29 +38,41 @@ def read_wide(
         report.assume("The table has no header, so its columns are numbered.")
     report.units |= {names[at]: body.header.units[at] for at in names if body.header.units[at]}
 
-    values = _values(body, list(names), choices, report, progress)
+    report.descriptions |= {
+        names[at]: text for at in names if (text := body.header.descriptions[at])
+    }
+
+    values = _values(body, names, choices, report, progress)
     for position, at in statuses.items():
         good = trusted(body.header.names[at], body.columns[at], choices, report)
         values[position] = values[position].copy()
         values[position][~good] = np.nan
+    if body.times:
+        _mark_bad_among_blanks(values, body)
 
     blocks = []
     for time, group in groups:
         block = Block({names[at]: values[at] for at in group})
         if time is None:
             report.assume("There are no time stamps, so the rows are numbered.")
-            rows = np.any([filled(body.columns[at]) for at in group], axis=0)
+            rows = body.unstamped_rows(group, report)
         else:
             rows = body.stamped_rows(time, group, report)
         block = block if rows.all() else block.take(rows)
         if time is None:
             blocks.append(block)
         else:
-            blocks += [
-                in_time_order(stamps, columns, choices.timezone, report)
-                for stamps, columns in _by_unit(time.stamps[rows], block, report)
-            ]
+            for stamps, columns in _by_unit(time.stamps[rows], block, report):
+                blocks += apart(in_time_order(stamps, columns, choices.timezone, report))
     return blocks
+
+
+def _mark_bad_among_blanks(values: dict[int, Column], body: Body) -> None:
+    """A blank cell is no reading, and a bad one ends a hold. Until `apart`, those are inf."""
+    for position, column in values.items():
+        if isinstance(column, np.ndarray) and is_written_now_and_then(np.isnan(column)):
+            is_bad = np.isnan(column) & filled(body.columns[position])
+            values[position] = np.where(is_bad, np.inf, column)
 
 
 def _by_unit(
@@ -163,14 +175,20 @@ def _names(
 
 
 def _values(
-    body: Body, positions: list[int], choices: Choices, report: Report, progress: Progress
+    body: Body, names: dict[int, str], choices: Choices, report: Report, progress: Progress
 ) -> dict[int, Column]:
-    cells = [body.columns[position] for position in positions]
+    cells = []
+    for position, name in names.items():
+        own, unit = without_unit(body.columns[position])
+        cells.append(own)
+        if unit:
+            report.assume("Units were taken off the numbers in the cells.")
+            report.units.setdefault(name, unit)
     marks = decimal_marks(cells, choices.decimal, body.first_line, report)
 
     def parse(number: int) -> Numbers:
         progress(number / len(cells), "Reading the numbers")
         return parse_numbers(cells[number], marks[number])
 
-    parsed = zip(positions, each(parse, range(len(cells))), strict=True)
-    return {at: as_column(body.columns[at], numbers, report) for at, numbers in parsed}
+    parsed = zip(names, cells, each(parse, range(len(cells))), strict=True)
+    return {at: as_column(own, numbers, report) for at, own, numbers in parsed}

@@ -148,7 +148,9 @@ class History:
         times, readings, scores = self.arrays(model, first, last)
         index = as_index(times, zone)
         columns = dict(zip(model.inputs, readings.T, strict=True))
-        columns |= {tag: self._results(tag, times) for tag in model.quality}
+        columns |= {
+            tag: self._results(tag, times) for tag in model.quality if tag not in model.calculated
+        }
         return pd.DataFrame(columns, index), as_table(model, scores, index)
 
     def arrays(self, model: Model, first: int, last: int) -> tuple[Times, Array, Columns]:

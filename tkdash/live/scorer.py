@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Array
@@ -32,6 +33,8 @@ class Scorer:
     def __init__(self, setup: Setup, history: History, announce: Callable[[Event], None]) -> None:
         self._setup, self._history, self._announce = setup, history, announce
         self._tracker, self._trimmed = Tracker(history, self.record), NEVER
+        self._columns = pd.Index(setup.tags)
+        self._process = [setup.model.inputs.index(tag) for tag in setup.process]
         self._model_key = f"{setup.version.id} {setup.lengths.step}"
         self._stream, self._unsaved = self._resumed(), _ROWS_A_CHECKPOINT
         self.assembler = self._assembler(-NEVER)
@@ -67,9 +70,8 @@ class Scorer:
     def record(self, first: int, last: int) -> Record:
         model, zone = self._setup.model, self._setup.settings.timing.timezone
         first = self._history.latest(LEAD_IN_ROWS, first)[0]
-        return Record(
-            model, *self._history.load(model, zone, first, last), self._setup.version.details.units
-        )
+        details, tables = self._setup.version.details, self._history.load(model, zone, first, last)
+        return Record(model, *tables, details.units, (), details.descriptions)
 
     def _score(self, stream: Stream, times: Times, values: Array) -> Columns:
         model = self._setup.model
@@ -79,9 +81,11 @@ class Scorer:
         return scores
 
     def _advance(self, stream: Stream, times: Times, process: Array) -> tuple[Array, Scored]:
-        results, ages = self._history.arrivals(self._setup.model.quality, times)
-        values = np.hstack([process, results])
-        return values, stream.advance(values, as_index(times, "UTC"), ages=ages)
+        model, index = self._setup.model, as_index(times, "UTC")
+        results, ages = self._history.arrivals(model.quality, times)
+        measured = results[:, [model.quality.index(tag) for tag in self._setup.quality]]
+        values = stream.readings(pd.DataFrame(np.hstack([process, measured]), index, self._columns))
+        return values, stream.advance(values, index, ages=np.nan_to_num(ages))
 
     def _resumed(self) -> Stream:
         """Exactly where it was, if this model scored the last rows. Another one starts afresh."""
@@ -103,15 +107,17 @@ class Scorer:
 
     def _replay(self, stream: Stream, first: int, last: int) -> None:
         times, values, _ = self._history.arrays(self._setup.model, first, last)
-        self._advance(stream, times, values[:, : len(self._setup.process)])
+        self._advance(stream, times, values[:, self._process])
         stream.changes = {key: each for key, each in stream.changes.items() if each.until == np.inf}
 
     def _assembler(self, until: int) -> Assembler:
         """One that carries on from the last row up to a time."""
         setup, tags = self._setup, len(self._setup.process)
         times, values, _ = self._history.arrays(setup.model, *self._history.latest(1, until))
-        last = (int(times[0]), values[0, :tags]) if times.size else None
-        return Assembler(tags, setup.lengths, last, tags - len(setup.model.required))
+        last = (int(times[0]), values[0, self._process]) if times.size else None
+        return Assembler(
+            tags, setup.lengths, last, tags - len(set(setup.model.sources) & set(setup.process))
+        )
 
     def _new_changes(self, last: int) -> list[Event]:
         """Store the standing changes that the stream has touched, and give those that are new."""

@@ -1,6 +1,7 @@
 """A monitor's settings, resolved against the workspace."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from tkdash.live.feeds import Feed, open_feed
 from tkdash.live.feeds.interface import Wanted
@@ -18,15 +19,20 @@ class Setup:
     model: Model
     lengths: Lengths
 
-    @property
+    @cached_property
     def process(self) -> list[str]:
-        """The tags that are assembled into rows."""
-        return [tag for tag in self.model.inputs if tag not in self.model.quality]
+        """The tags that are assembled into rows, those first that the model cannot do without."""
+        model = self.model
+        tags = dict.fromkeys([*model.sources, *model.inputs])
+        return [tag for tag in tags if tag not in model.quality and tag not in model.calculated]
 
-    @property
+    @cached_property
+    def quality(self) -> list[str]:
+        return [tag for tag in self.model.quality if tag not in self.model.calculated]
+
+    @cached_property
     def tags(self) -> list[str]:
-        """Those, and then the quality tags."""
-        return [*self.process, *self.model.quality]
+        return [*self.process, *self.quality]
 
     def open_feed(self, password: str) -> Feed:
         settings = self.settings

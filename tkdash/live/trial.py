@@ -40,7 +40,7 @@ def try_feed(workspace: Workspace, settings: MonitorSettings, password: str) -> 
         names = _matched(setup.tags, settings.names, offered)
         differing = {tag: name for tag, name in names.items() if name != tag}
         settings = replace(settings, source=source, names=differing)
-        unmatched = [tag for tag in setup.model.required if names[tag] not in offered]
+        unmatched = [tag for tag in setup.model.sources if names[tag] not in offered]
         if unmatched:
             return FeedTrial(settings, offered, unmatched, {}, None, "")
         with closing(set_up(workspace, settings).open_feed(password)) as feed:

@@ -47,6 +47,8 @@ def usable_columns(frame: pd.DataFrame, settings: Settings, mode: str | None) ->
     method, columns = METHODS[settings.chosen], [str(column) for column in frame.columns]
     outputs = list(dict.fromkeys(locate(columns, quality)))
     others = [name for name, kind in zip(columns, frame.dtypes, strict=True) if kind.kind != "M"]
+    ignored = [columns[at] for at in locate(columns, settings.ignored, optional=True) if at >= 0]
+    others = [name for name in others if name not in ignored]
     labels = locate(columns, [mode] if mode and mode != AUTOMATIC else [])
     inputs = [at for at in locate(columns, others if tags is None else tags) if at not in labels]
     positions = list(dict.fromkeys(outputs + inputs))

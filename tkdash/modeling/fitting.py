@@ -1,6 +1,6 @@
 """Fitting a model to a table of normal operation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import train
 from tkdash.errors import InputError
+from tkdash.modeling.calculations import needed, parsed, require_new, with_calculated
 from tkdash.modeling.model import Model
 from tkdash.modeling.specification import as_limits, check_limits, constants, specification
 from tkdash.modeling.tags import listing, locate, require_table
@@ -53,6 +54,7 @@ def fit(
         raise InputError('mode is the name of one column of the table, or "auto".')
     given = {"method": method, "quality": quality, "tags": tags, **settings}
     plain = {name: _plain(name, value) for name, value in given.items() if value is not None}
+    require_new(plain.get("calculated", ()), frame.columns)
     return fit_with(frame, Settings(**plain), None if mode is None else str(mode), progress)
 
 
@@ -63,6 +65,8 @@ def fit_with(
     settings = _with_method(settings, has_modes=mode is not None)
 
     progress(0.0, "Checking the tags")
+    frame = with_calculated(frame, settings.calculated)
+    expressions = parsed(settings.calculated, frame.columns)
     data = training_set(frame, settings, mode)
     columns, notes = data.columns, data.notes
     if METHODS[settings.chosen].shared and len(data.modes) == 1:
@@ -83,6 +87,8 @@ def fit_with(
         and (to in columns.tags or not isinstance(to, str))
     }
     others = [*(data.running.tags if data.running else ()), *fixed, *(each.tag for each in limits)]
+    expressions, sources = needed(expressions, columns.tags + others + columns.quality)
+    others += [*expressions, *sources]
     others = [tag for tag in dict.fromkeys(others) if tag not in columns.tags + columns.quality]
     if data.running and (lab := [tag for tag in data.running.tags if tag in columns.quality]):
         raise InputError(f"The running condition cannot rest on the quality tag {lab[0]!r}.")
@@ -109,6 +115,7 @@ def fit_with(
         settings=replace(settings, specification=limits),
         tags=columns.tags,
         others=others,
+        calculated=expressions,
         quality=columns.quality,
         modes=data.labels,
         left_out=columns.left_out,
@@ -137,7 +144,7 @@ def _with_method(settings: Settings, *, has_modes: bool) -> Settings:
 def _plain(name: str, value: Any) -> Any:
     """An argument as `Settings` stores it."""
     match name:
-        case "quality" | "tags" | "context":
+        case "quality" | "tags" | "context" | "ignored":
             return [value] if isinstance(value, str) else list(dict.fromkeys(map(str, value)))
         case "lab_delay" | "lab_window" | "lab_turnaround":
             return str(value)
@@ -145,6 +152,12 @@ def _plain(name: str, value: Any) -> Any:
             return str(value)
         case "specification":
             return as_limits(value)
+        case "calculated":
+            if not isinstance(value, Mapping):
+                raise InputError(
+                    'calculated gives each name its formula: {"dP": "`P in` - `P out`"}.'
+                )
+            return {str(tag): str(text) for tag, text in value.items()}
         case "trusted":
             return [(str(first), str(last)) for first, last in value]
     return value

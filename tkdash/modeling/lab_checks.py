@@ -42,6 +42,7 @@ class Checks(NamedTuple):
 
 def lab_checks(model: Model, frame: pd.DataFrame, scores: pd.DataFrame, tag: str) -> Checks:
     lab, position = model.lab, model.quality.index(tag)
+    frame = model.completed(frame)
     values = readings(frame, model.positions_in(frame)[-len(model.quality) :])
     results = lab.new_results(values, {})[:, position]
     clock, stamped = model.clock(frame.index), ~np.isnan(results)

@@ -1,6 +1,7 @@
 """A fitted model, as users hold it."""
 
 import os
+from collections import defaultdict
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from msgspec import Struct
 from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.contributions import row_by_row, transients
 from tkdash.analytics.evidence.specification import Specification
+from tkdash.analytics.memory import Memories, Memory
 from tkdash.analytics.methods import METHODS, Method
 from tkdash.analytics.methods.kernels import Gaussian
 from tkdash.analytics.monitor import Monitor
@@ -21,10 +23,11 @@ from tkdash.analytics.settings import Settings
 from tkdash.analytics.training import Assessment
 from tkdash.errors import InputError
 from tkdash.modeling import archive
+from tkdash.modeling.calculations import completed, needed
 from tkdash.modeling.modes import Label
 from tkdash.modeling.running import Running
 from tkdash.modeling.stream import Stream
-from tkdash.modeling.tags import locate, readings, require_table
+from tkdash.modeling.tags import ABSENT, locate, readings, require_table
 from tkdash.modeling.timeline import Pace, Period
 lazy from tkdash.diagnosis.events import event_table
 lazy from tkdash.modeling.upgrade import upgraded
@@ -39,6 +42,8 @@ class Model(Struct, frozen=True, eq=False, dict=True):
     tags: list[str]
     others: list[str]
     """Further columns, for the running condition, specifications and constant tags."""
+    calculated: dict[str, str]
+    """The expression of each input that is calculated from others."""
     quality: list[str]
     modes: list[Label]
     left_out: dict[str, str]
@@ -75,6 +80,12 @@ class Model(Struct, frozen=True, eq=False, dict=True):
     def required(self) -> list[str]:
         """The inputs without which it cannot score."""
         return list(dict.fromkeys(self.tags + (self.running.tags if self.running else [])))
+
+    @property
+    def sources(self) -> list[str]:
+        """The tags that a table or a feed has to hold."""
+        tags = [*self.required, *needed(self.calculated, self.required)[1]]
+        return [tag for tag in dict.fromkeys(tags) if tag not in self.calculated]
 
     @property
     def context(self) -> list[str]:
@@ -167,10 +178,22 @@ class Model(Struct, frozen=True, eq=False, dict=True):
 
     def readings(self, frame: pd.DataFrame) -> Array:
         """The values of `inputs`."""
+        frame = self.completed(frame)
         return readings(frame, self.positions_in(frame))
 
-    def positions_in(self, frame: pd.DataFrame) -> list[int]:
+    def completed(self, frame: pd.DataFrame, memories: Memories | None = None) -> pd.DataFrame:
+        """With the calculated tags. A stream gives its `memories`."""
         require_table(frame)
+        if all(name in frame.columns for name in self.calculated):
+            return frame
+        # What is not required may be absent, as a lab's tag often is.
+        wanted = [tag for tag in needed(self.calculated, self.inputs)[1] if tag not in self.sources]
+        places = locate(frame.columns.tolist(), wanted, optional=True)
+        absent = {tag: np.nan for tag, at in zip(wanted, places, strict=True) if at == ABSENT}
+        own = defaultdict[str, Memory](dict) if memories is None else memories
+        return completed(frame.assign(**absent), self.calculated, self.pace, own)
+
+    def positions_in(self, frame: pd.DataFrame) -> list[int]:
         locate(columns := frame.columns.tolist(), self.required)
         return locate(columns, self.inputs, optional=True)
 

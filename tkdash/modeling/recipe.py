@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tkdash.analytics.arrays import Array, Mask
 from tkdash.analytics.settings import Settings
+from tkdash.modeling.calculations import with_calculated
 from tkdash.modeling.columns import usable_columns
 from tkdash.modeling.fitting import fit_with
 from tkdash.modeling.model import Model
@@ -26,6 +27,8 @@ class Recipe(Settings, frozen=True, kw_only=True):
     faults: list[Period] = []
     """Excluded too, and used to judge sensitivity."""
     modes: ModeRule | None = None
+    adjustable: list[str] = []
+    """The tags that the Quality page offers to move at first."""
 
     def fit(self, frame: pd.DataFrame, progress: Progress = silent) -> Model:
         return self.fit_table(*self.training_table(frame), progress)
@@ -49,7 +52,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
 
     def training_table(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
         """The rows to learn from, and the name of the column that labels their modes."""
-        rows, rule = self.rows(frame), self.modes
+        frame, rows, rule = with_calculated(frame, self.calculated), self.rows(frame), self.modes
         table = frame if rows.all() else frame[rows]
         if rule is None:
             return table, None

@@ -54,7 +54,13 @@ def widened(
     tags = [tag for tag in model.inputs if tag in model.tags or tag in model.left_out]
     emptied: dict[str, list[tuple[str, str]]] = {"normal": [], "excluded": [], "faults": []}
     return joined, replace(
-        recipe, **emptied, trusted=trusted, modes=rule, tags=tags, quality=model.quality
+        recipe,
+        **emptied,
+        trusted=trusted,
+        modes=rule,
+        tags=tags,
+        quality=model.quality,
+        calculated=model.calculated,
     )
 
 

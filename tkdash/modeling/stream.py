@@ -15,7 +15,7 @@ from tkdash.analytics.monitor import Scored, State
 from tkdash.analytics.parallel import single_threaded_blas
 from tkdash.analytics.quality.lab import Timing
 from tkdash.modeling.score_table import as_table, score_columns
-from tkdash.modeling.tags import readings, require_table
+from tkdash.modeling.tags import readings
 from tkdash.modeling.timeline import record_clock
 
 if TYPE_CHECKING:
@@ -55,12 +55,16 @@ class Stream:
                 self.state[owner][part][name] = array
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        require_table(frame)
+        scored = self.advance(self.readings(frame), frame.index)
+        return as_table(self._model, score_columns(self._model, scored), frame.index)
+
+    def readings(self, frame: pd.DataFrame) -> Array:
+        """The values of the model's `inputs` in the next rows."""
+        frame = self._model.completed(frame, self.state["calculations"])
         # A live feed gives the same columns row after row.
         if not frame.columns.equals(self._columns):
             self._positions, self._columns = self._model.positions_in(frame), frame.columns
-        scored = self.advance(readings(frame, self._positions), frame.index)
-        return as_table(self._model, score_columns(self._model, scored), frame.index)
+        return readings(frame, self._positions)
 
     def advance(
         self, values: Array, index: pd.Index, *, ages: Array | None = None, traced: bool = False

@@ -1,6 +1,6 @@
 """Finding tags in a table by name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import numpy as np
@@ -56,6 +56,11 @@ def readings(frame: pd.DataFrame, positions: Sequence[int]) -> Array:
 def listing(names: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(repr(name) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def described(tag: str, descriptions: Mapping[str, str]) -> str:
+    """As a sentence or a list names it."""
+    return f"{tag} ({descriptions[tag]})" if descriptions.get(tag) else tag
 
 
 def loosely(name: str) -> str:

@@ -67,6 +67,7 @@ def _from_version_1(old: Document) -> Model:
     return Model(
         settings=msgspec.structs.replace(settings, specification=limits),
         others=[],
+        calculated={},
         lab=Lab(pace.usual, np.zeros(len(quality)), np.zeros(len(quality), dtype=bool)),
         pace=pace,
         running=None,

@@ -31,4 +31,5 @@ def live_run(worker: Worker, span: Span | None, rows: int = MOST_ROWS) -> Run:
         margin = min((last - first) // 8, 1000 * setup.lengths.step) + 30 * setup.lengths.step
         first, last = history.latest(LEAD_IN_ROWS, first - margin)[0], last + margin
     tables = history.load(setup.model, setup.settings.timing.timezone, first, last)
-    return Run(setup.model, *tables, setup.version.details.units)
+    details = setup.workspace.models.get(setup.version.id).details
+    return Run(setup.model, *tables, details.units, (), details.descriptions)

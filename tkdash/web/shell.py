@@ -18,6 +18,7 @@ from tkdash.web.pages import (
     monitor,
     quality,
     subspaces,
+    trends,
     upkeep,
     upload,
 )
@@ -29,6 +30,7 @@ PAGES = {
     "configure": configure,
     "monitor": monitor,
     "quality": quality,
+    "trends": trends,
     "subspaces": subspaces,
     "backtest": backtest,
     "investigate": investigate,
@@ -43,9 +45,19 @@ _PARTS_OF = {
 }
 _PARTS_OF |= dict.fromkeys(["investigate", "quality", "upkeep"], "monitor")
 _PARTS_OF |= dict.fromkeys(["watch", "feed", "notify"], "live")
-_FOR_VIEWERS = {"live", "watch", "monitor", "investigate", "quality", "upkeep", "backtest"}
+_FOR_VIEWERS = {
+    "live",
+    "watch",
+    "monitor",
+    "investigate",
+    "quality",
+    "upkeep",
+    "backtest",
+    "trends",
+}
 _TITLES = {
     "upload": "Upload",
+    "trends": "Trends",
     "configure": "Model configuration",
     "monitor": "Monitoring",
     "backtest": "Backtest",

@@ -1,18 +1,23 @@
 """What the pages share."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock, Thread
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tkdash.analytics.arrays import Array, Codes
 from tkdash.analytics.modes.study import WEIGHTS, Study, Trial
 from tkdash.diagnosis.inquiry import Inquiry
 from tkdash.errors import InputError
 from tkdash.live.runner import Runner
+from tkdash.modeling.calculations import with_calculated
 from tkdash.modeling.weights import standardised_by_mode, study_weights
+from tkdash.web.figures.axis import TimeAxis, time_axis
 from tkdash.web.jobs import Jobs
 from tkdash.web.live_subject import live_subject
 from tkdash.web.navigation import Query
@@ -20,31 +25,54 @@ from tkdash.web.run import Run
 from tkdash.web.staging import Staged
 from tkdash.web.subject import Subject
 from tkdash.web.uploads import Uploads
+from tkdash.workspace.contents import Contents
 from tkdash.workspace.store import Workspace
 from tkdash.workspace.versions import Versions
 
 _TRAIL_ROWS = 20
 _OTHER_RECEIPTS = 3
 
+Names = Mapping[str, str]
+
+
+class Table(NamedTuple):
+    frame: pd.DataFrame
+    axis: TimeAxis
+
 
 class Site:
     def __init__(self, workspace: Workspace, runner: Runner) -> None:
         self.workspace, self.runner = workspace, runner
         self.versions = Versions(workspace)
+        self.contents = Contents(workspace)
         self.jobs = Jobs()
         self.uploads = Uploads(workspace.folder / "uploads")
         self._staged: dict[str, Staged] = {}
         # A stored file never changes, so results can be kept by its path.
         self._runs = lru_cache(maxsize=4)(self._score)
+        self._tables = lru_cache(maxsize=2)(self._table)
         self._scoring: dict[tuple[str, str], Lock] = {}
         self.study = lru_cache(maxsize=4)(self._study)
         self._trails = lru_cache(maxsize=4)(self._trail)
 
     def run(self, model_id: str, dataset_id: str) -> Run:
         """A data set scored by a model. Raises once either has been deleted."""
-        self.workspace.models.get(model_id)
+        model, dataset = (
+            self.workspace.models.get(model_id),
+            self.workspace.datasets.get(dataset_id),
+        )
+        units = dataset.details.units | model.details.units
+        descriptions = dataset.details.descriptions | model.details.descriptions
         with self._scoring.setdefault((model_id, dataset_id), Lock()):
-            return self._runs(model_id, dataset_id, self.workspace.datasets.path(dataset_id))
+            return self._runs(
+                model_id, dataset_id, dataset.path, frozendict(units), frozendict(descriptions)
+            )
+
+    def table(self, dataset_id: str, calculated: Names | None = None) -> Table:
+        """A data set with its calculated tags, or with those given."""
+        dataset = self.workspace.datasets.get(dataset_id)
+        formulas = dataset.details.calculated if calculated is None else calculated
+        return self._tables(dataset_id, dataset.path, tuple(formulas.items()))
 
     def score_ahead(self, dataset_id: str) -> None:
         """While the user reads a result, get the charts of the newest model that suits ready."""
@@ -111,10 +139,15 @@ class Site:
         self._staged.pop(upload, None)
         self.uploads.discard(upload)
 
-    def _score(self, model_id: str, dataset_id: str, _: Path) -> Run:
-        workspace = self.workspace
-        units = workspace.models.get(model_id).details.units
-        return Run.of(workspace.model(model_id), workspace.frame(dataset_id), units)
+    def _score(
+        self, model_id: str, dataset_id: str, _: Path, units: Names, descriptions: Names
+    ) -> Run:
+        model, frame = self.workspace.model(model_id), self.workspace.frame(dataset_id)
+        return Run.of(model, model.completed(frame), dict(units), descriptions)
+
+    def _table(self, dataset_id: str, _: Path, calculated: tuple[tuple[str, str], ...]) -> Table:
+        frame = with_calculated(self.workspace.frame(dataset_id), dict(calculated))
+        return Table(frame, time_axis(frame.index))
 
     def _study(self, model_id: str) -> tuple[Study, list[Trial]]:
         """An SM-KPCA model's study, and its trials of the paper's eleven weights."""

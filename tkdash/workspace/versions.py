@@ -67,7 +67,13 @@ class Versions:
         try:
             model, new = workspace.fitted(dataset, recipe, progress)
             number = self.of(details.family)[0].details.version + 1
-            new = replace(new, family=details.family, version=number, story=story)
+            new = replace(
+                new,
+                family=details.family,
+                version=number,
+                story=story,
+                descriptions=details.descriptions,
+            )
             return workspace.models.add(old.name, new, model.save, listed=False)
         finally:
             workspace.drop_unused([dataset])
@@ -106,7 +112,7 @@ class Versions:
         """Keep a model file, whether `export` or `Model.save` wrote it, as a model of its own."""
         model, family, dataset = load(path, name), uuid.uuid4().hex, ""
         recipe = Recipe(method=model.settings.method, quality=model.quality, tags=model.tags)
-        details = ModelDetails("", recipe, model.method.label, model.tags, {}, None, family)
+        details = ModelDetails("", recipe, model.method.label, model.sources, {}, None, family)
         try:
             with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
                 if _DETAILS in archive.namelist():

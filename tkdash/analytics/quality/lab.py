@@ -6,10 +6,10 @@ import numpy as np
 from msgspec import Struct
 
 from tkdash.analytics.arrays import Array, Codes, Mask
-from tkdash.analytics.memory import Memory, held, with_past
+from tkdash.analytics.memory import Memory, held, steady_clock, with_past
 from tkdash.analytics.quality.lags import TIE, rows_from
 
-_HELD_ROWS, _NEAR, _LONG_GAP = 4, 5, 1e6
+_HELD_ROWS, _NEAR = 4, 5
 _MOST_SAMPLES = 1000
 _CANDIDATES = 60
 _MOST_WILD, _WILD_RANGES = 2, 2
@@ -43,12 +43,7 @@ class Lab(Struct, frozen=True):
     """From a result's stamp until it is known."""
 
     def clock(self, times: Array, memory: Memory) -> Array:
-        """Where time runs back, this goes on after a long gap."""
-        before = with_past(memory, "time", times, times[:1])[:-1]
-        jumps = np.where(times < before, (before - times) / self.step + _LONG_GAP, 0).cumsum()
-        jumps += memory.get("jumps", 0)
-        memory["jumps"] = jumps[-1:].copy()
-        return times / self.step + jumps
+        return steady_clock(times, self.step, memory)
 
     def wait(self, tag: int) -> float:
         return float(self.delays[tag]) + self.turnaround

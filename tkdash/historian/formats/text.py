@@ -4,20 +4,24 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import zip_longest
 from typing import BinaryIO
 
 import charset_normalizer
 import clevercsv
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
-from tkdash.errors import InputError
-from tkdash.historian.bounds import check_cells, check_columns
-from tkdash.historian.choices import Choices
-from tkdash.historian.sheets import Cells, Sheet, Source
+from tkdash.errors import AmbiguityError, InputError
+from tkdash.historian.bounds import check_columns
+from tkdash.historian.choices import OPTIONS, Choices
+from tkdash.historian.formats.ragged import (
+    mark_cut_off,
+    mark_shifted,
+    refuse_missing_cells,
+    refuse_open_quotation,
+    with_ragged_rows,
+)
+from tkdash.historian.sheets import Sheet, Source
 from tkdash.progress import Progress
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -39,6 +43,8 @@ def read(source: Source, choices: Choices, progress: Progress) -> Sheet:
         with source.path.open(encoding=encoding) as file:
             raw_lines = file.read(_SAMPLE_CHARACTERS).removeprefix("\ufeff").split("\n")
             raw_lines = raw_lines[:_SAMPLE_LINES]
+        if encoding == "cp1252" and not choices.encoding:
+            _require_western(raw_lines)
         lines = [line for line in raw_lines if line.strip()]
         separator = choices.separator or _separator(lines)
         settled = {"encoding": encoding, "separator": separator}
@@ -59,10 +65,22 @@ def read(source: Source, choices: Choices, progress: Progress) -> Sheet:
             "The file is not a table: its text, lines or quotation marks do not form rows. "
             "Check its encoding and separator."
         ) from error
-    _mark_cut_off(source, ragged, len(table), width)
     if settled["separator"] == " ":
-        _refuse_missing_cells(ragged, width)
-    return Sheet(source.name, _with_ragged_rows(table, ragged), "", raw_lines[:12], settled)
+        refuse_missing_cells(ragged, width)
+    mark_cut_off(source, ragged, len(table), width)
+    mark_shifted(table, ragged)
+    columns = with_ragged_rows(table, ragged)
+    refuse_open_quotation(source, columns, separator, width)
+    return Sheet(source.name, columns, "", raw_lines[:12], settled)
+
+
+def _require_western(lines: list[str]) -> None:
+    """No Western word has three accented letters in a row, but other scripts read as such."""
+    if word := re.search(r"[^\0-\x7f\xa0°²³µ]{3,}", "\n".join(lines)):
+        others = {name: label for name, label in OPTIONS["encoding"].items() if "utf" not in name}
+        raise AmbiguityError(
+            f"Text such as “{word[0][:20]}” is in another encoding.", "encoding", others
+        )
 
 
 def _encoding(source: Source) -> str:
@@ -75,7 +93,7 @@ def _encoding(source: Source) -> str:
     # Its own ranking takes UTF-8 with one rare sign for cp1252, so the order of the list decides.
     matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
     if not matches:
-        raise InputError("The file is not a table of text. Use a CSV file or an Excel workbook.")
+        raise InputError("The file is not a table of text. Choose its encoding, or use a workbook.")
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
@@ -97,24 +115,6 @@ def _tabbed(line: str) -> str:
     line = line.strip().removeprefix("\ufeff")
     is_readings = re.match(r"[-+.]?\d", line)
     return _SPACE_AMONG_READINGS.sub("\t", line) if is_readings else re.sub(r"\s{2,}", "\t", line)
-
-
-def _mark_cut_off(source: Source, ragged: dict[int, list[str]], regular: int, width: int) -> None:
-    """A short last line without a line end stopped in mid-cell, so its last number is not whole."""
-    last = ragged.get(regular + len(ragged) - 1, [])
-    with source.path.open("rb") as file:
-        file.seek(-1, io.SEEK_END)
-        if 1 < len(last) < width and file.read() not in b"\r\n\0":
-            last[-1] = "(cut off at the end of the file)"
-
-
-def _refuse_missing_cells(ragged: dict[int, list[str]], width: int) -> None:
-    for row, cells in ragged.items():
-        if 1 < len(cells) < width and re.match(r"[-+.]?\d", cells[0]):
-            raise InputError(
-                f"Line {row + 1} has {len(cells)} of {width} cells, and spaces do not show "
-                "which are missing. Export the table with commas or tabs."
-            )
 
 
 def _parse(
@@ -148,23 +148,3 @@ def _parse(
             batches.append(batch)
             progress(min(len(batches) * _BLOCK_BYTES / size, 1), "Reading the rows")
         return pa.Table.from_batches(batches, reader.schema), ragged
-
-
-def _with_ragged_rows(table: pa.Table, ragged: dict[int, list[str]]) -> list[Cells]:
-    """Every line as a row, padded where short, so that row numbers are line numbers."""
-    if not ragged:
-        return list(table.columns)
-    height = len(table) + len(ragged)
-    check_cells(height, max(map(len, ragged.values())), "One line is far longer than the others.")
-    # Titles are the usual case, and need no copy of the table.
-    last = max(ragged) + 1
-    cut = last - len(ragged)
-    regular = np.ones(last, dtype=bool)
-    regular[list(ragged)] = False
-    order = np.where(regular, regular.cumsum(), cut + (~regular).cumsum()) - 1
-    blank, columns = pa.chunked_array([pa.repeat("", len(table))]), []
-    for column, extra in zip_longest(table.columns, zip_longest(*ragged.values(), fillvalue="")):
-        column = blank if column is None else column
-        top = pa.chunked_array([*column[:cut].chunks, extra or [""] * len(ragged)], pa.string())
-        columns.append(pa.chunked_array([*pc.take(top, order).chunks, *column[cut:].chunks]))
-    return columns

@@ -12,6 +12,8 @@ from tkdash.historian.sheets import Sheet, Source, text_columns
 from tkdash.progress import Progress
 
 _WIDEST = 16_384
+# A sheet may span this many cells whatever it holds, or this many for each that it does hold.
+_ANY_CELLS, _MOST_EMPTY = 2_000_000, 20
 
 
 def read(source: Source, progress: Progress) -> list[Sheet]:
@@ -23,6 +25,10 @@ def read(source: Source, progress: Progress) -> list[Sheet]:
             for tab in workbook.sheet_names:
                 progress(len(sheets) / len(workbook.sheet_names), f"Reading the sheet {tab}")
                 sheet = workbook.get_sheet_by_name(tab, load_merged_cells=False)
+                rows, width = sheet.end or (0, 0)
+                _check_reach(
+                    rows + 1, width + 1, max(_ANY_CELLS, _MOST_EMPTY * source.path.stat().st_size)
+                )
                 columns = text_columns(sheet.to_python(skip_empty_area=False))
                 sheets.append(Sheet(source.name, columns, tab))
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
@@ -43,16 +49,23 @@ def _check_extent(source: Source) -> None:
                 continue
             content = archive.read(part)
             last = re.search(rb'r="[A-Z]+(\d+)"', content[content.rfind(b'<c r="') :][:40])
-            if last is None or int(last[1]) * _WIDEST <= MOST_SHEET_CELLS:
+            cells = content.count(b"<c ")
+            most = min(max(_ANY_CELLS, _MOST_EMPTY * cells), MOST_SHEET_CELLS)
+            if last is None or int(last[1]) * _WIDEST <= most:
                 continue
+            far = re.findall(rb'<c r="([A-Z]{2,3})\d', content)
             letters = max(
-                re.findall(rb'<c r="([A-Z]{2,3})\d', content) or [b"Z"], key=_column_number
+                set(far) or re.findall(rb'<c r="([A-Z])\d', content[-(2**20) :]), key=_column_number
             )
-            if int(last[1]) * _column_number(letters) > MOST_SHEET_CELLS:
-                raise InputError(
-                    f"A sheet reaches to {letters.decode()}{int(last[1])}, which is over "
-                    f"{MOST_SHEET_CELLS:,} cells. Delete stray cells far from the table."
-                )
+            _check_reach(int(last[1]), _column_number(letters), most)
+
+
+def _check_reach(rows: int, columns: int, most: int) -> None:
+    if rows * columns > most:
+        raise InputError(
+            f"A sheet reaches to row {rows:,} and column {columns:,}, which is over {most:,} "
+            "cells. Delete stray cells far from the table."
+        )
 
 
 def _column_number(letters: bytes) -> int:

@@ -14,8 +14,7 @@ from tkdash.historian.choices import Choices
 from tkdash.historian.formats import TEXT_ENDINGS, dbase, open_sheets
 from tkdash.historian.moments import to_clock
 from tkdash.historian.pieces import open_lines
-from tkdash.historian.reader import read_blocks
-from tkdash.historian.report import Report
+from tkdash.historian.reader import read_export
 from tkdash.historian.sheets import Sheet, Source
 from tkdash.live.feeds.growing_text import Bookmark, new_lines
 from tkdash.live.feeds.interface import Batch, Wanted
@@ -123,7 +122,7 @@ class FolderFeed:
         return blocks
 
     def _parse(self, sheets: list[Sheet]) -> list[Block]:
-        blocks = read_blocks(sheets, self._choices, Report(), silent)
+        blocks = read_export(sheets, self._choices, silent).blocks
         if blocks[0].moments is None:
             raise InputError("It has no time stamps, which a live feed needs.")
         return blocks
@@ -135,9 +134,8 @@ class FolderFeed:
             for at, name in enumerate(map(loosely, self._wanted.names))
             if name in columns
         }
-        assert block.moments is not None
         table = np.array(list(found.values())).T
-        return Readings.of_table(to_clock(block.moments) // 1000, table, found)
+        return Readings.of_table(to_clock(block.times) // 1000, table, found)
 
     def _problem(self) -> str:
         return next((seen.problem for seen in reversed(self._seen.values()) if seen.problem), "")

@@ -1,11 +1,13 @@
 """Small building blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import dash_bootstrap_components as dbc
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from tkdash.modeling.tags import described
 from tkdash.web.figures.style import Figure
 from tkdash.workspace.shelf import Item
 
@@ -83,3 +85,15 @@ def slider(
 
 def item_options(items: Sequence[Item[Any]]) -> list[Any]:
     return [{"label": item.name, "value": item.id} for item in items]
+
+
+def tag_options(tags: Iterable[str], descriptions: Mapping[str, str]) -> list[Any]:
+    """So that a tag can be searched for by its description too."""
+    return [{"label": described(tag, descriptions), "value": tag} for tag in tags]
+
+
+def search_box(box_id: str) -> Component:
+    box = dbc.Input(id=box_id, type="search", placeholder="Search tags and descriptions", size="sm")
+    return html.Label(
+        [html.Span("Search tags", className="visually-hidden"), box], className="search"
+    )

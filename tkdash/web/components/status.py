@@ -110,12 +110,12 @@ def _alarm(run: Run, row: int, in_mode: str, ongoing: Event | None) -> tuple[str
     sentences += [f"{tag} {how}." for tag, how in list(broken.items())[:1]]
     sentences += [_prediction(run, row) * (verdict != "unknown"), _on_quality(run, verdict, rows)]
     if others:
-        sentences.append(f"Look also at {' and '.join(others)}.")
+        sentences.append(f"Look also at {' and '.join(map(run.named, others))}.")
     if not broken and scores["raised_by"] in SIGNALS:
         sentences.append(f"Raised by {SIGNALS[scores['raised_by']]}.")
     if ongoing is None and alarm_weights(run.column("health")[rows]).sum() < ALARMS.persistence:
         sentences.append("So far it is brief enough to be chance.")
-    return f"{VERDICTS[verdict]} since {since}, led by {leader}", sentences
+    return f"{VERDICTS[verdict]} since {since}, led by {run.named(leader)}", sentences
 
 
 def _on_quality(run: Run, verdict: str, alarm: slice) -> str:

@@ -42,7 +42,7 @@ class Clouds:
         record = self.inquiry.record
         columns = [record.model.tags.index(tag) for tag in (across, up)]
         normal = np.vstack([mode.cloud[:, columns] for mode in record.model.assessments])
-        titles = [with_unit(tag, record.units) for tag in (across, up)]
+        titles = [with_unit(record.named(tag), record.units) for tag in (across, up)]
         return self._figure(normal, record.recorded(self.rows)[:, columns], titles)
 
     def of_scores(self, across: str, up: str) -> Figure:

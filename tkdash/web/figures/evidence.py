@@ -52,11 +52,18 @@ def evidence(inquiry: Inquiry, axis: TimeAxis, tags: list[str]) -> Figure:
             t | {"yaxis": y_name(position)} for t in _trend(inquiry, axis, tag, view, bucket)
         ]
 
-    scales = [chart.scale(view, log=True), tag_axis(listed), *({"nticks": 4} for _ in tags)]
+    scales = [
+        chart.scale(view, log=True),
+        tag_axis([*map(record.named, listed)]),
+        *({"nticks": 4} for _ in tags),
+    ]
     edges = 1 - np.cumsum([0, 1, 0.4 + 0.2 * len(listed)] + [1.2] * len(tags))
     edges = (edges - edges[-1]) / (1 - edges[-1])
     shared = {"fixedrange": True, "zeroline": False, "anchor": "x"}
-    titles = {0: chart.title} | {n: with_unit(tag, record.units) for n, tag in enumerate(tags, 2)}
+    titles = {0: chart.title} | {
+        n: f"{with_unit(tag, record.units)} {record.descriptions.get(tag, '')}"
+        for n, tag in enumerate(tags, 2)
+    }
     first, last = axis.x([rows.start, rows.stop - 1])
     layout = base_layout(
         margin={"l": 190, "r": 12, "t": 4, "b": 38},

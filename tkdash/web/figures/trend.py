@@ -6,7 +6,16 @@ from tkdash.analytics.arrays import Array
 from tkdash.modeling.timeline import Period
 from tkdash.web.figures.axis import TimeAxis, bucket_size
 from tkdash.web.figures.mode_ribbon import ModeRibbon
-from tkdash.web.figures.style import LINE, Figure, base_layout, plain, stacked_axes, y_name
+from tkdash.web.figures.style import (
+    LINE,
+    Figure,
+    base_layout,
+    mode_color,
+    plain,
+    stacked_axes,
+    y_axis_name,
+    y_name,
+)
 
 _SHADES = {
     "Normal": ("rgba(47,127,209,0.16)", "top center"),
@@ -18,6 +27,7 @@ _SHADES = {
     "Fault": ("rgba(224,53,43,0.14)", "top center"),
 }
 _LABELLED = 5
+_DASHES = ("solid", "dot", "dash")
 
 
 def trend(
@@ -68,6 +78,20 @@ def trend(
         **stacked_axes(axes or [{}], time, gap=0.2),
     )
     return {"data": traces, "layout": layout}
+
+
+def overlaid(stacked: Figure) -> Figure:
+    """The same trends on top of each other, each on a scale of its own and named in a legend."""
+    layout, labels = stacked["layout"], stacked["layout"].pop("annotations")
+    for position, (trace, label) in enumerate(zip(stacked["data"], labels, strict=True)):
+        color, dash = mode_color(position), _DASHES[position % len(_DASHES)]
+        trace |= {"name": label["text"], "line": {"color": color, "width": 1.3, "dash": dash}}
+        others = {"overlaying": "y", "visible": False} if position else {}
+        layout[y_axis_name(position)] |= {"domain": [0, 1]} | others
+    legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
+    layout |= {"showlegend": True, "legend": legend, "hovermode": "x"}
+    layout["xaxis"]["anchor"] = "y"
+    return stacked
 
 
 def period_shapes(**periods: Sequence[Period]) -> list[Figure]:

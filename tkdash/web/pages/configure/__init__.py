@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import Dash, Input, State, dcc, html
 from dash.development.base_component import Component
+from msgspec.structs import replace
 
 from tkdash.errors import InputError
 from tkdash.modeling.modes import ModeRule
@@ -22,6 +23,7 @@ from tkdash.web.pages.configure import (
     report,
     result,
     specification,
+    tags,
     training_view,
 )
 from tkdash.web.pages.configure.fitting import start_fit
@@ -38,7 +40,7 @@ def layout(site: Site, query: Query) -> Component:
     top = [
         heading(
             "Teach a model what normal looks like",
-            "Choose the quality tag, drag across the periods when the plant ran well, and fit.",
+            "Drag across the periods when the plant ran well, mark any quality tag below, and fit.",
         )
     ]
     if "model" in query:
@@ -60,22 +62,30 @@ def layout(site: Site, query: Query) -> Component:
 
     if dataset_id not in datasets:
         return html.Div([*top, _models(site)])
-    frame = workspace.frame(dataset_id)
+    details = datasets[dataset_id].details
+    recipe = replace(recipe, calculated=details.calculated | recipe.calculated)
+    frame = site.table(dataset_id, recipe.calculated).frame
+    panels = [
+        training_view.layout(frame, recipe, suspect, details.descriptions),
+        tags.layout(frame, details, recipe),
+    ]
     settings = form.layout(list(datasets.values()), dataset_id, frame, recipe, name)
     return html.Div([
         *top,
         html.Div(
-            [settings, html.Div([training_view.layout(frame, recipe, suspect), _models(site)])],
+            [settings, html.Div([*panels, _models(site)])],
             id="draft",
             className="columns narrow-first",
         ),
         dcc.Store(id="dataset", data=dataset_id),
+        dcc.Store(id="calculated", data=list(recipe.calculated.items())),
     ])  # fmt: skip
 
 
 def register(app: Dash, site: Site) -> None:
     for part in (periods, modes, operation, training_view, specification, report):
         part.register(app, site)
+    tags.register(app)
 
     @app.callback(Input("fit-dataset", "value"), State("dataset", "data"))
     def switch(chosen: str, shown: str) -> None:

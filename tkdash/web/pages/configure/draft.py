@@ -5,17 +5,16 @@ from typing import Any
 from dash import Input, State
 
 from tkdash.modeling.recipe import Recipe
-from tkdash.web.pages.configure import modes, periods
+from tkdash.web.pages.configure import modes, periods, tags
 
 
 def controls(dependency: type[Input | State], *, with_names: bool = True) -> dict[str, Any]:
     return {
         "dataset": State("dataset", "data"),
-        "quality": dependency("fit-quality", "value"),
-        "tags": dependency("fit-tags", "value"),
+        "roles": dependency("tag-roles", "data"),
+        "calculated": State("calculated", "data"),
         "running": dependency("fit-running", "value"),
         "start_up": dependency("fit-start_up", "value"),
-        "context": State("fit-context", "value"),
         "periods": periods.rows(dependency),
         "source": modes.source(dependency),
         "names": modes.names(dependency if with_names else State),
@@ -32,9 +31,8 @@ def recipe(values: dict[str, Any]) -> Recipe:
     return Recipe(
         **kinds,
         modes=modes.rule(values["source"], named, values["names"]),
-        quality=values["quality"] or [],
-        tags=values["tags"] or None,
-        context=values["context"] or [],
+        **tags.chosen(values["roles"]),
+        calculated=dict(values["calculated"]),
         running=(values["running"] or "").strip() or None,
         start_up=(values["start_up"] or "").strip() or None,
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 import dash_bootstrap_components as dbc
 import pandas as pd
-from dash import State, dcc, html
+from dash import State, html
 from dash.development.base_component import Component
 from msgspec.structs import replace
 
@@ -46,7 +46,6 @@ def layout(
     recipe: Recipe,
     name: str,
 ) -> Component:
-    tags = list(frame.select_dtypes("number").columns)
     methods: Any = [{"label": "Automatic", "value": "auto"}] + [
         {"label": f"{method.label}: {_purpose(method)}", "value": key}
         for key, method in METHODS.items()
@@ -54,26 +53,14 @@ def layout(
     return card(
         "Settings",
         field("Data set", dbc.Select(item_options(datasets), dataset_id, id="fit-dataset")),
-        field(
-            "Quality tags",
-            dcc.Dropdown(tags, recipe.quality, multi=True, id="fit-quality", placeholder="None"),
-            "What the product is judged by.",
-        ),
-        field(
-            "Process tags",
-            dcc.Dropdown(
-                tags, recipe.tags, multi=True, id="fit-tags", placeholder="All the others"
-            ),
-            "Empty tags and counters are left out.",
-        ),
         *modes.controls(frame, [item for item in datasets if item.id != dataset_id], recipe.modes),
         field(
             "Method",
             dbc.Select(methods, recipe.method or "auto", id="fit-method"),
             "T-KPLS with quality, else SM-KPCA with modes, else KPCA.",
         ),
-        operation.controls(tags, recipe),
-        specification.layout(tags, recipe),
+        operation.controls(recipe),
+        specification.layout(recipe),
         _lab_settings(recipe),
         _expert_settings(recipe),
         field(

@@ -1,5 +1,6 @@
 """When the plant runs and what it answers to, with what the data proposes for both."""
 
+import time
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,25 +12,24 @@ from dash.development.base_component import Component
 from tkdash.modeling.proposals import propose_context, propose_running
 from tkdash.modeling.recipe import Recipe
 from tkdash.web.components.basics import field, notice
+from tkdash.web.pages.configure import tags
 from tkdash.web.site import Site
 
 
-def controls(tags: list[str], recipe: Recipe) -> Component:
+def controls(recipe: Recipe) -> Component:
     def box(name: str, example: str) -> Any:
         return dbc.Input(
             id=f"fit-{name}", value=getattr(recipe, name), placeholder=example, debounce=True
         )
 
-    context = dcc.Dropdown(tags, recipe.context, multi=True, id="fit-context", placeholder="None")
     parts = [
-        html.Summary("Stops, load and weather"),
+        html.Summary("Stops and start-ups"),
         field(
             "Runs while", box("running", "Always"), "Such as speed > 1000. Stops raise no alarm."
         ),
         field("Start-up", box("start_up", "None"), "Not watched for this long after a stop: 2h."),
-        field("Context tags", context, "They explain the others, and raise no alarm."),
     ]
-    return html.Details(parts, id="operation", open=bool(recipe.running or recipe.context))
+    return html.Details(parts, id="operation", open=bool(recipe.running))
 
 
 def proposals() -> Component:
@@ -41,7 +41,7 @@ def register(app: Dash, site: Site) -> None:
     def search(dataset: str, _: Path) -> dict[str, Any]:
         frame, units = (
             site.workspace.frame(dataset),
-            site.workspace.datasets.get(dataset).details.report.units,
+            site.workspace.datasets.get(dataset).details.units,
         )
         running, start_up = propose_running(frame) or ("", "")
         return {"running": running, "start_up": start_up, "context": propose_context(frame, units)}
@@ -50,13 +50,13 @@ def register(app: Dash, site: Site) -> None:
         Output("proposals", "children"),
         Output("proposed", "data"),
         Input("fit-running", "value"),
-        Input("fit-context", "value"),
-        Input("fit-quality", "value"),
+        Input("tag-roles", "data"),
         State("dataset", "data"),
     )
-    def propose(running: str | None, context: Any, quality: Any, dataset: str) -> tuple[Any, ...]:
+    def propose(running: str | None, roles: Any, dataset: str) -> tuple[Any, ...]:
+        context, quality = (tags.with_role(roles, role) for role in ("context", "quality"))
         found = search(dataset, site.workspace.datasets.path(dataset))
-        found = found | {"context": [tag for tag in found["context"] if tag not in (quality or [])]}
+        found = found | {"context": [tag for tag in found["context"] if tag not in quality]}
         lines = []
         if found["running"] and not running:
             start_up = f", and to need {found['start_up']} to start up" * bool(found["start_up"])
@@ -67,17 +67,20 @@ def register(app: Dash, site: Site) -> None:
             lines.append(_offer(text, "Take as context", "use-context"))
         return lines, found
 
-    for button, names in {
-        "use-running": ("running", "start_up"),
-        "use-context": ("context",),
-    }.items():
+    @app.callback(Input("use-running", "n_clicks", allow_optional=True), State("proposed", "data"))
+    def use_running(clicks: int | None, found: dict[str, Any]) -> None:
+        if clicks:
+            set_props("operation", {"open": True})
+            for name in ("running", "start_up"):
+                set_props(f"fit-{name}", {"value": found[name]})
 
-        @app.callback(Input(button, "n_clicks", allow_optional=True), State("proposed", "data"))
-        def use(clicks: int | None, found: dict[str, Any], names: tuple[str, ...] = names) -> None:
-            if clicks:
-                set_props("operation", {"open": True})
-                for name in names:
-                    set_props(f"fit-{name}", {"value": found[name]})
+    @app.callback(Input("use-context", "n_clicks", allow_optional=True), State("proposed", "data"))
+    def use_context(clicks: int | None, found: dict[str, Any]) -> None:
+        if clicks:
+            set_props(
+                "tag-request",
+                {"data": {"role": "context", "tags": found["context"], "at": time.time()}},
+            )
 
 
 def _offer(text: str, action: str, button: str) -> Component:

@@ -1,4 +1,4 @@
-"""Specification limits: a pair of boxes for each quality tag and each chosen tag, in each mode."""
+"""Specification limits: those of the table of tags, and a pair of boxes for each mode."""
 
 from typing import Any
 
@@ -9,23 +9,19 @@ from dash.development.base_component import Component
 from tkdash.analytics.settings import Limit
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
-from tkdash.web.components.basics import field
 from tkdash.web.pages.configure import modes
 from tkdash.web.site import Site
 
 
-def layout(tags: list[str], recipe: Recipe) -> Component:
-    limits = recipe.specification
-    others = [
-        tag for tag in dict.fromkeys(each.tag for each in limits) if tag not in recipe.quality
-    ]
-    limited = dcc.Dropdown(tags, others, multi=True, id="limited-tags", placeholder="None")
-    typed = [[limit.tag, limit.mode, _text(limit.low), _text(limit.high)] for limit in limits]
+def layout(recipe: Recipe) -> Component:
+    limits = [limit for limit in recipe.specification if limit.mode]
+    typed = [[each.tag, each.mode, limit_text(each.low), limit_text(each.high)] for each in limits]
     parts = [
-        html.Summary("Specification limits"),
-        field("Beside quality, for these tags", limited),
+        html.Summary("Limits for each mode"),
         html.Div(id="specification"),
-        html.Small("A reading, a lab result or a prediction outside them is an alarm."),
+        html.Small(
+            "With modes, for the quality tags and those that have a limit. They replace it."
+        ),
         dcc.Store(id="specification-rows", data=typed),
     ]
     return html.Details(parts, open=bool(limits))
@@ -33,13 +29,16 @@ def layout(tags: list[str], recipe: Recipe) -> Component:
 
 def values() -> dict[str, State]:
     boxes = {end: State({"limit": ALL, "end": end}, "value") for end in ("low", "high")}
-    return boxes | {"rows": State("specification-rows", "data")}
+    return boxes | {"rows": State("specification-rows", "data"), "all": State("tag-limits", "data")}
 
 
 def chosen(typed: dict[str, Any]) -> list[Limit]:
+    rows = [[tag, "", *ends] for tag, ends in typed["all"].items()] + _rows(typed)[
+        : len(typed["low"])
+    ]
     return [
         Limit(tag, _number(low), _number(high), mode)
-        for tag, mode, low, high in _rows(typed)[: len(typed["low"])]
+        for tag, mode, low, high in rows
         if f"{low}{high}".strip()
     ]
 
@@ -49,16 +48,19 @@ def register(app: Dash, site: Site) -> None:
         Output("specification", "children"),
         Output("specification-rows", "data"),
         inputs={
-            "quality": Input("fit-quality", "value"),
-            "others": Input("limited-tags", "value"),
+            "roles": Input("tag-roles", "data"),
+            "others": Input("tag-limits", "data"),
             "names": modes.names(Input),
         },
         state={"typed": values()},
     )
-    def list_boxes(quality: Any, others: Any, names: Any, typed: dict[str, Any]) -> Any:
-        tags = dict.fromkeys([*(quality or []), *(others or [])])
+    def list_boxes(roles: Any, others: Any, names: Any, typed: dict[str, Any]) -> Any:
         earlier = {(tag, mode): ends for tag, mode, *ends in _rows(typed)}
-        shown = [(tag, mode) for tag in tags for mode in modes.in_use(names) or [""]]
+        quality = [tag for tag, (role, _) in roles.items() if role == "quality"]
+        tags = dict.fromkeys(
+            [*quality, *others, *(key[0] for key, ends in earlier.items() if any(ends))]
+        )
+        shown = [(tag, mode) for tag in tags for mode in modes.in_use(names)]
         # Limits of modes that are not listed yet are kept after the others.
         waiting = [key for key in earlier if key not in shown and key[0] in tags]
         rows = [[*key, *earlier.get(key, ["", ""])] for key in shown + waiting]
@@ -74,7 +76,7 @@ def _rows(typed: dict[str, Any]) -> list[list[str]]:
 
 
 def _boxes(number: int, tag: str, mode: str, low: str, high: str) -> Component:
-    name = f"{tag} in {mode}" if mode else tag
+    name = f"{tag} in {mode}"
     boxes = [
         html.Label([
             html.Span(f"{end} limit of {name}", className="visually-hidden"),
@@ -85,7 +87,7 @@ def _boxes(number: int, tag: str, mode: str, low: str, high: str) -> Component:
     return html.Div([name, html.Div(boxes, className="period")])
 
 
-def _text(value: float | None) -> str:
+def limit_text(value: float | None) -> str:
     return "" if value is None else f"{value:.10g}"
 
 

@@ -18,11 +18,12 @@ from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
 from tkdash.modeling.timeline import Period, pace_of, periods_of
 from tkdash.modeling.training_set import running_rows
-from tkdash.web.components.basics import card, graph
-from tkdash.web.figures.axis import time_axis, zoomed_range
+from tkdash.web.components.basics import card, graph, tag_options
+from tkdash.web.figures.axis import zoomed_range
 from tkdash.web.figures.mode_ribbon import ModeRibbon, mode_colors
 from tkdash.web.figures.trend import period_shapes, trend
 from tkdash.web.pages.configure import draft, modes, operation, periods
+from tkdash.web.pages.configure.tags import with_role
 from tkdash.web.site import Site
 from tkdash.web.vocabulary import with_unit
 
@@ -35,8 +36,10 @@ _TOOLS: Any = [
 _MOST_TRENDS, _MOST_SHADED = 6, 60
 
 
-def layout(frame: pd.DataFrame, recipe: Recipe, suspect: list[Period]) -> Component:
-    tags = list(frame.select_dtypes("number").columns)
+def layout(
+    frame: pd.DataFrame, recipe: Recipe, suspect: list[Period], descriptions: dict[str, str]
+) -> Component:
+    tags = tag_options(frame.select_dtypes("number").columns, descriptions)
     tools = dbc.RadioItems(
         _TOOLS,
         "normal",
@@ -64,7 +67,8 @@ def layout(frame: pd.DataFrame, recipe: Recipe, suspect: list[Period]) -> Compon
 def register(app: Dash, site: Site) -> None:
     @lru_cache(maxsize=2)
     def search(dataset: str, encoded: bytes, _: Path) -> pd.Categorical:
-        recipe, frame = msgspec.json.decode(encoded, type=Recipe), site.workspace.frame(dataset)
+        recipe = msgspec.json.decode(encoded, type=Recipe)
+        frame = site.table(dataset, recipe.calculated).frame
         assert recipe.modes
         return recipe.found_modes(frame[recipe.rows(frame)], recipe.modes)
 
@@ -112,7 +116,7 @@ def register(app: Dash, site: Site) -> None:
         proposed: Any,
         suspect: Any,
     ) -> Any:
-        frame = site.workspace.frame(values["dataset"])
+        frame, axis = site.table(values["dataset"], dict(values["calculated"]))
         ribbon, shapes, summary = None, [], None
         try:
             recipe = draft.recipe(values)
@@ -135,10 +139,14 @@ def register(app: Dash, site: Site) -> None:
         except InputError as error:
             summary = html.Span(str(error), className="complaint")
 
-        units = site.workspace.datasets.get(values["dataset"]).details.report.units
-        shown = (tags or _first_tags(frame, values["quality"] or []))[-_MOST_TRENDS:]
-        series = {with_unit(tag, units): frame[tag].to_numpy() for tag in shown}
-        axis = time_axis(frame.index)
+        about = site.workspace.datasets.get(values["dataset"]).details
+        shown = (tags or _first_tags(frame, with_role(values["roles"], "quality")))[-_MOST_TRENDS:]
+        series = {
+            with_unit(tag, about.units) + f" {about.descriptions.get(tag, '')}".rstrip(): frame[
+                tag
+            ].to_numpy()
+            for tag in shown
+        }
         span = axis.rows_between(*zoom) if zoom else slice(0, len(frame))
         figure = trend(axis, series, ribbon, span, brushing=tool != "zoom")
         figure["layout"]["shapes"] = shapes

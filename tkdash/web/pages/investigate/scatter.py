@@ -6,7 +6,7 @@ from dash import Dash, Input, Output, Patch, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from tkdash.web.access import for_viewers
-from tkdash.web.components.basics import graph
+from tkdash.web.components.basics import graph, tag_options
 from tkdash.web.figures.clouds import ROWS_TRACE, Clouds
 from tkdash.web.figures.evidence import PICKED_TRACE
 from tkdash.web.navigation import Query
@@ -37,8 +37,14 @@ def register(app: Dash, site: Site) -> None:
     def draw(_: int, query: Query) -> list[Component]:
         shown = clouds(query)
         tags, scores = shown.inquiry.telling_tags[:2], shown.telling_scores()
+        record = shown.inquiry.record
         return [
-            _panel("tags", shown.inquiry.record.model.tags, tags, shown.of_tags(*tags)),
+            _panel(
+                "tags",
+                tag_options(record.model.tags, record.descriptions),
+                tags,
+                shown.of_tags(*tags),
+            ),
             _panel("scores", shown.score_names, scores, shown.of_scores(*scores)),
         ]
 
@@ -74,7 +80,7 @@ def register(app: Dash, site: Site) -> None:
         return [on_time, no_update, other] if from_tags else [on_time, other, no_update]
 
 
-def _panel(plot: str, names: list[str], chosen: list[str], figure: Any) -> Component:
+def _panel(plot: str, names: list[Any], chosen: list[str], figure: Any) -> Component:
     choices = [
         dcc.Dropdown(names, name, id=f"{plot}-{axis}", clearable=False)
         for axis, name in zip(("across", "up"), chosen, strict=True)

@@ -56,7 +56,7 @@ def live_state(worker: Worker, changes: Sequence[Entry]) -> LiveState:
     if pulse.verdict == Verdict.NO_DATA:
         return LiveState("stale", "No data", "Most readings are missing or frozen.")
     if event and not is_calm:
-        return LiveState(verdict, VERDICTS[verdict], f"Led by {', '.join(event.leaders)}")
+        return LiveState(verdict, VERDICTS[verdict], f"Led by {', '.join(event.named)}")
     if lost := ongoing(worker, "lost"):
         return LiveState("stale", "Reading lost", f"{lost.instrument}. The rest is watched.")
     tone, waiting = change_tone(standing_at(changes, math.inf))

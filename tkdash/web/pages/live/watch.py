@@ -59,6 +59,7 @@ def layout(site: Site, query: Query) -> Component:
         raw_switch("live-raw", "charts" in query, True),
         *[link_button("Quality", subject.url("quality"), primary=False, small=True)]
         * bool(run.model.quality),
+        link_button("Trends", subject.url("trends"), primary=False, small=True),
         *tools,
         html.A("Events", href="#events", className="btn btn-secondary btn-sm"),
         dbc.Button("Investigate", id="live-investigate", size="sm", disabled=not run.rows),

@@ -109,5 +109,9 @@ def _why(run: Run, tag: str, first: int, last: int) -> Component:
     return card(
         f"Why it moved by {after - before:+.3g} {unit}",
         html.Small(f"From {run.axis.text(first)} to {run.axis.text(last)}."),
-        graph("quality-causes", figures.causes(parts, unit), height=f"{50 + 22 * len(parts)}px"),
+        graph(
+            "quality-causes",
+            figures.causes([(run.named(name), size) for name, size in parts], unit),
+            height=f"{50 + 22 * len(parts)}px",
+        ),
     )

@@ -30,7 +30,7 @@ def table(run: Run, tag: str, row: int) -> Component:
 
     rows = [
         html.Tr([
-            html.Th(name := model.tags[driver.tag]),
+            html.Th(run.named(name := model.tags[driver.tag])),
             html.Td(f"{driver.importance:.0%}"),
             html.Td(f"{driver.gain:+.2g} per {run.units.get(name) or 'unit'}"),
             html.Td(length(driver.dead_time)),

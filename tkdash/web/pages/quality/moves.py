@@ -12,7 +12,7 @@ from tkdash.analytics.quality.moves import Outcome, WhatIf
 from tkdash.analytics.quality.prediction import chance_outside
 from tkdash.diagnosis.quality import what_if
 from tkdash.web.access import for_viewers, visitor
-from tkdash.web.components.basics import card, field, notice, slider
+from tkdash.web.components.basics import card, field, notice, slider, tag_options
 from tkdash.web.navigation import refresh
 from tkdash.web.run import Run
 from tkdash.web.site import Site
@@ -35,10 +35,11 @@ class _Moment(NamedTuple):
 
 def panel(site: Site, subject: Subject, run: Run, row: int) -> Component:
     model = run.model
-    marked = site.workspace.adjustable.get(subject.model.details.family) or []
+    marked = site.workspace.adjustable.get(subject.model.details.family)
+    marked = subject.model.details.recipe.adjustable if marked is None else marked
     adjustable = [tag for tag in marked if tag in model.tags]
     choice = dcc.Dropdown(
-        [tag for tag in model.tags if tag not in model.context],
+        tag_options((tag for tag in model.tags if tag not in model.context), run.descriptions),
         adjustable,
         multi=True,
         id="adjustable",
@@ -119,7 +120,7 @@ def _controls(moment: _Moment, tags: list[str]) -> list[Component]:
     for number, (low, high) in enumerate(trial.ranges.T.tolist()):
         step = 10.0 ** np.floor(np.log10((high - low) / 200 or 1))
         sliders += [
-            html.Span(tags[number]),
+            html.Span(moment.run.named(tags[number])),
             slider({"move": number}, low, high, float(step), float(trial.settings[number])),
             html.Small(_moved(moment, outcome, trial.adjustable[number]), id={"moved-to": number}),
         ]

@@ -24,7 +24,7 @@ def layout(site: Site, subject: Subject, candidate_id: str) -> Component:
     current, candidate = subject.model, site.workspace.models.get(candidate_id)
     old, notes = subject.run(None), subject.logbook.notes(subject.source)
     model = replace(site.workspace.model(candidate.id), pace=old.model.pace)
-    new = Run.of(model, old.frame, old.units)
+    new = Run.of(model, old.frame, old.units, old.descriptions)
     marks = [note for note in judgements(notes) if note.action == "real"]
     real = [rows for note in marks if (rows := old.rows_in(note.about.span)).stop > rows.start]
     runs = {_name(current): old, _name(candidate): new}

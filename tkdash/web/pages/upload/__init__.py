@@ -4,7 +4,7 @@ from dash import Dash
 from dash.development.base_component import Component
 
 from tkdash.web.navigation import Query
-from tkdash.web.pages.upload import demos, importing, preview, receipt, start
+from tkdash.web.pages.upload import calculated, demos, importing, keeping, preview, receipt, start
 from tkdash.web.site import Site
 
 
@@ -17,5 +17,5 @@ def layout(site: Site, query: Query) -> Component:
 
 
 def register(app: Dash, site: Site) -> None:
-    for part in (importing, receipt, demos):
+    for part in (importing, receipt, keeping, preview, calculated, demos):
         part.register(app, site)

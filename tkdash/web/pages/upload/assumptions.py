@@ -7,8 +7,7 @@ from dash import ALL, State, html
 from dash.development.base_component import Component
 
 from tkdash.errors import InputError
-from tkdash.historian.choices import OPTIONS, Choices
-from tkdash.historian.reader import PROPOSED
+from tkdash.historian.choices import OPTIONS, PROPOSED, Choices
 from tkdash.historian.report import Report
 from tkdash.web.staging import Staged
 

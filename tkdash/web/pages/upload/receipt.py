@@ -1,6 +1,5 @@
 """The receipt: how an upload was read, to check and change before it is stored."""
 
-from pathlib import PureWindowsPath
 from typing import Any
 
 import dash_bootstrap_components as dbc
@@ -8,20 +7,14 @@ from dash import ALL, Dash, Input, State, ctx, dcc, html
 from dash.development.base_component import Component
 
 from tkdash.errors import AmbiguityError
-from tkdash.historian.appending import append
-from tkdash.historian.formats import open_sheets
-from tkdash.historian.report import Data
 from tkdash.historian.summary import extent
-from tkdash.progress import Progress, part_of
 from tkdash.web.components.basics import card, heading, notice
 from tkdash.web.components.job_panel import job_panel
 from tkdash.web.navigation import Query, go, url
-from tkdash.web.pages.upload import assumptions, tables
+from tkdash.web.pages.upload import assumptions, keeping, tables
 from tkdash.web.pages.upload.importing import start_reading
 from tkdash.web.site import Site
 from tkdash.web.staging import Staged, answered
-
-_NEW = "new"
 
 
 def layout(site: Site, query: Query) -> Component:
@@ -42,6 +35,11 @@ def _receipt(site: Site, query: Query) -> Component:
         dcc.Store(id="receipt", data=query["receipt"]),
         dcc.Store(id="receipt-shows", data=repr(staged.choices)),
     ])  # fmt: skip
+    if staged.tag_lists:
+        found = max(len(each.descriptions) for each in staged.tag_lists.values())
+        keep = keeping.controls(site, staged)
+        top = heading(f"{files} describes {found:,} tags", "Nothing is stored yet.", discard, *keep)
+        return html.Div([top, keeping.comparison(), as_saved, store])
     if staged.data is None:
         asks = isinstance(staged.problem, AmbiguityError)
         title = f"{files} leaves one question" if asks else f"{files} cannot be read like this"
@@ -53,12 +51,12 @@ def _receipt(site: Site, query: Query) -> Component:
         f"Read {extent(frame)}",
         f"From {files}. Check the reading, then keep it. Nothing is stored until then.",
         discard,
-        _target(site),
-        dbc.Button("Keep", id="receipt-keep"),
+        *keeping.controls(site, staged),
     )
     as_read = card("As read", tables.first_rows(frame, visible=7))
     return html.Div([
         top,
+        keeping.comparison(),
         html.Div([as_saved, as_read], className="columns halves"),
         settings,
         card("Tags", tables.tag_table(frame, report)),
@@ -94,36 +92,6 @@ def register(app: Dash, site: Site) -> None:
         site.drop_staged(upload)
         go(url("upload"), replace=True)
 
-    @app.callback(
-        Input("receipt-keep", "n_clicks"),
-        State("receipt-target", "value"),
-        State("receipt", "data"),
-        prevent_initial_call=True,
-    )
-    def keep(_: int, target: str, upload: str) -> None:
-        staged, sources = site.staged(upload), site.uploads.sources(upload)
-        workspace = site.workspace
-
-        def work(progress: Progress) -> str:
-            assert staged.data
-            progress(0.1, "Saving")
-            if target == _NEW:
-                name = PureWindowsPath(staged.names[0]).stem.strip() or "Export"
-                dataset = workspace.add_dataset(name, staged.data)
-            else:
-                sheets = open_sheets(sources, staged.choices, part_of(progress, 0, 3))
-
-                def extended(kept: Data) -> Data:
-                    return append(kept, sheets, staged.choices, part_of(progress, 1, 3))
-
-                workspace.extend_dataset(dataset := target, extended)
-            workspace.remembered.put(staged.shape, staged.choices)
-            site.drop_staged(upload)
-            site.score_ahead(dataset)
-            return url("upload", data=dataset)
-
-        go(url("upload", job=site.jobs.start("Keeping the data", work).id), replace=target == _NEW)
-
 
 def _raw(name: str, lines: list[str]) -> list[Component]:
     numbered = (f"{number:>2}  {line}" for number, line in enumerate(lines, 1))
@@ -131,7 +99,7 @@ def _raw(name: str, lines: list[str]) -> list[Component]:
 
 
 def _findings(staged: Staged) -> list[Component]:
-    lines = staged.data.report.lines() if staged.data else []
+    lines = [staged.data.report.account, *staged.data.report.lines()] if staged.data else []
     if staged.remembered:
         lines = ["These are the choices made for the last export with these columns.", *lines]
     if staged.data and not (staged.data.report.dropped or staged.data.report.text_cells):
@@ -148,10 +116,3 @@ def _problem(staged: Staged) -> Component:
         for value, meaning in problem.choices.items()
     ]
     return notice(f"{problem.problem} Which is it?", *answers)
-
-
-def _target(site: Site) -> Component:
-    options: Any = [{"label": "As a new data set", "value": _NEW}]
-    options += [{"label": f"Add to {d.name}", "value": d.id} for d in site.workspace.datasets.all()]
-    select = dbc.Select(options, _NEW, id="receipt-target")
-    return html.Label([html.Span("Where to keep it", className="visually-hidden"), select])

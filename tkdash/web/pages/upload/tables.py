@@ -12,18 +12,28 @@ from tkdash.historian.summary import tag_summary
 from tkdash.times import moment_text
 from tkdash.web.figures.sparkline import sparkline
 
+KINDS = {"held": "Held", "lab": "Lab results"}
+
 _FIRST_ROWS = 50
 
 
-def tag_table(frame: pd.DataFrame, report: Report) -> Component:
+def tag_table(frame: pd.DataFrame, report: Report, *, editable: bool = False) -> Component:
     def number(name: str, title: str, form: str) -> dict[str, Any]:
         shown = {"function": f"params.value == null ? '' : d3.format('{form}')(params.value)"}
         column = {"field": name, "headerName": title, "valueFormatter": shown}
-        return column | {"type": "rightAligned", "width": 120}
+        return column | {"type": "rightAligned", "width": 100}
 
+    typed: dict[str, Any] = {"editable": editable, "singleClickEdit": True}
+    chosen = typed | {
+        "editable": {"function": "params.data.written != ''"},
+        "cellEditor": "agSelectCellEditor",
+        "cellEditorParams": {"values": list(KINDS.values())},
+    }
     columns = [
-        {"field": "tag", "flex": 3, "filter": True, "tooltipField": "tag"},
-        {"field": "unit", "width": 120},
+        {"field": "tag", "flex": 2, "filter": True, "tooltipField": "tag"},
+        {"field": "description", "flex": 3, "filter": True, "tooltipField": "description"} | typed,
+        {"field": "unit", "width": 90} | typed,
+        {"field": "written", "width": 130, "hide": not report.kinds} | (chosen if editable else {}),
         {"field": "trend", "cellRenderer": "Picture", "sortable": False, "flex": 2},
         number("readings", "Readings", ",d"),
         number("lowest", "Lowest", ".5~g"),
@@ -33,9 +43,10 @@ def tag_table(frame: pd.DataFrame, report: Report) -> Component:
     ]
     rows = [
         {"tag": tag, "trend": sparkline(_numbers(frame[tag])), **summary}
+        | {"written": KINDS.get(report.kinds.get(str(tag), ""), "")}
         for tag, summary in tag_summary(frame, report).to_dict("index").items()
     ]
-    return _grid("tag-table", columns, rows, visible=13)
+    return _grid("own-tags" if editable else "tag-table", columns, rows, visible=13)
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
@@ -67,7 +78,12 @@ def _grid(grid_id: str, columns: list[dict[str, Any]], rows: list[Any], visible:
         columnDefs=columns,
         rowData=rows,
         defaultColDef={"cellDataType": False},
-        dashGridOptions={"rowHeight": 30, "headerHeight": 32, "enableCellTextSelection": True},
+        dashGridOptions={
+            "rowHeight": 30,
+            "headerHeight": 32,
+            "enableCellTextSelection": True,
+            "stopEditingWhenCellsLoseFocus": True,
+        },
         style={"height": f"{30 * min(len(rows), visible) + 52}px"},
     )
     return grid

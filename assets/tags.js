@@ -1,0 +1,57 @@
+// The controls in the configuration page's table of tags, and the search of any table of tags.
+// A thousand Dash controls would be slow, so the grid holds the choices and reports them whole.
+const reportTags = (api, field) => {
+  const rows = [];
+  api.forEachNode(({ data }) => rows.push(data));
+  const [store, entries] =
+    field === "role"
+      ? ["tag-roles", rows.map((row) => [row.tag, [row.role, row.counter]])]
+      : ["tag-limits", rows.filter((row) => row.low || row.high).map((row) => [row.tag, [row.low, row.high]])];
+  dash_clientside.set_props(store, { data: Object.fromEntries(entries) });
+};
+
+const tagControl = (kind, label, { api, colDef, data }, more, ...children) =>
+  React.createElement(
+    kind,
+    {
+      "aria-label": `${label} of ${data.tag}`,
+      defaultValue: data[colDef.field],
+      onChange: ({ target }) => {
+        data[colDef.field] = target.value;
+        reportTags(api, colDef.field);
+      },
+      ...more,
+    },
+    ...children,
+  );
+
+const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
+
+Object.assign((window.dashAgGridComponentFunctions ??= {}), {
+  Role: (cell) =>
+    tagControl(
+      "select",
+      "Role",
+      cell,
+      { className: "form-select form-select-sm" },
+      ...cell.roles.map((value) => React.createElement("option", { value }, capitalised(value))),
+    ),
+  Limit: (cell) =>
+    tagControl("input", `${capitalised(cell.colDef.field)} limit`, cell, { className: "form-control form-control-sm" }),
+});
+
+const giveRole = (api, role, chosen) => {
+  api.forEachNode((node) => chosen(node) && (node.data.role = role));
+  api.redrawRows();
+  reportTags(api, "role");
+};
+
+(window.dash_clientside ??= {}).tags = {
+  search: (text, grid) => void dash_ag_grid.getApi(grid).setGridOption("quickFilterText", text ?? ""),
+  give: ({ role, tags }, grid) => giveRole(dash_ag_grid.getApi(grid), role, ({ data }) => tags.includes(data.tag)),
+  giveAllShown: (role, grid) => {
+    if (!role) return;
+    giveRole(dash_ag_grid.getApi(grid), role, (node) => node.displayed);
+    dash_clientside.set_props("tag-bulk", { value: "" });
+  },
+};
