@@ -1,5 +1,5 @@
-// The controls in the configuration page's table of tags, and the search of any table of tags.
-// A thousand Dash controls would be slow, so the grid holds the choices and reports them whole.
+// The controls and the search in tables of tags. A thousand Dash controls would be slow,
+// so the configuration page's grid holds the choices and reports them whole.
 const reportTags = (api, field) => {
   const rows = [];
   api.forEachNode(({ data }) => rows.push(data));
@@ -35,6 +35,18 @@ Object.assign((window.dashAgGridComponentFunctions ??= {}), {
       cell,
       { className: "form-select form-select-sm" },
       ...cell.roles.map((value) => React.createElement("option", { value }, capitalised(value))),
+    ),
+  Written: ({ value, data, kinds, setValue }) =>
+    value &&
+    React.createElement(
+      "select",
+      {
+        "aria-label": `How ${data.tag} is written`,
+        className: "form-select form-select-sm",
+        value,
+        onChange: ({ target }) => setValue(target.value),
+      },
+      ...kinds.map((kind) => React.createElement("option", null, kind)),
     ),
   Limit: (cell) =>
     tagControl("input", `${capitalised(cell.colDef.field)} limit`, cell, { className: "form-control form-control-sm" }),

@@ -105,3 +105,12 @@ def test_one_bad_export_does_not_stop_the_others(model, tmp_path, capsys):
     said = capsys.readouterr()
     assert exports[1] in said.out
     assert f"{exports[0]}: The data has no tag" in said.err
+
+
+def test_scores_are_written_in_the_format_that_their_name_says(tmp_path, capsys):
+    normal, model = str(DATA / "numerical_normal.csv"), str(tmp_path / "model.tkm")
+    assert main(["fit", normal, "--calculate", "sum", "x1 + x2 * x3", "-o", model]) == 0
+    assert main(["score", model, normal, "-o", str(tmp_path / "scores.parquet")]) == 0
+    assert len(pd.read_parquet(tmp_path / "scores.parquet")) == 1000
+    assert main(["score", model, normal, "-o", str(tmp_path / "scores.json")]) != 0
+    assert "does not write .json" in capsys.readouterr().err

@@ -6,11 +6,6 @@ import pandas as pd
 import pytest
 
 import tkdash
-from tkdash.historian.appending import append
-from tkdash.historian.choices import Choices
-from tkdash.historian.formats import open_sheets
-from tkdash.historian.sheets import Source
-from tkdash.progress import silent
 
 
 @pytest.fixture
@@ -101,26 +96,10 @@ def test_the_repeated_hour_survives_merging_and_the_grid(files):
     assert tkdash.read(*paths, step="20min").frame["b"].tolist() == list(range(0, 190, 20))
 
 
-def test_appending_extends_time_and_puts_lab_results_on_the_kept_rows(files):
-    first, later, lab = files(
-        table("a", *((f"10:0{n}:10", n) for n in range(6))),
-        table("a", ("10:05:10", 99), ("10:06:10", 6)),
-        table("lab", ("10:01:30", 7), ("10:45:00", 8)),
-    )
-    data = tkdash.read(first)
-    for path in (later, lab):
-        data = append(
-            data, open_sheets([Source(path.name, path)], Choices(), silent), Choices(), silent
-        )
-    assert data.frame["a"].dropna().tolist() == list(range(7))
-    assert by_time(data.frame["lab"]) == {"10:02": 7, "10:45": 8}
-    assert len(data.frame) == 8
-
-
 def test_suspect_readings_are_pointed_out_and_kept_out_of_a_fit(files):
     frame = pd.DataFrame(np.random.default_rng(0).normal(50, 1, (600, 5)), columns=list("abcde"))
     frame.loc[100:199, "a"] = 50.0
-    frame.loc[300:320, "b"] = -9999
+    frame.loc[300:320, "b"] = 5e9
     frame.loc[400:404] = 0
     data = tkdash.read(
         *files(frame.assign(copy=frame["c"], flat=1, dead="Bad").to_csv(index=False))

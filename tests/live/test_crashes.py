@@ -23,6 +23,10 @@ from tkdash.workspace.store import Workspace
 # The server, with imports and fits going on beside it as a page would start them.
 BUSY_SERVER = """
 import pathlib, sys, threading, tkdash, tkdash.cli
+from tkdash.historian.blocks import from_frame
+from tkdash.historian.choices import Choices
+from tkdash.historian.exports import Export
+from tkdash.workspace.contents import Contents
 from tkdash.modeling.recipe import Recipe
 from tkdash.resources import DATA
 from tkdash.workspace.store import Workspace
@@ -31,8 +35,10 @@ def work():
     sys.stdin.readline()
     workspace = Workspace(pathlib.Path("workspace"))
     while True:
-        dataset = workspace.add_dataset("import", tkdash.read(DATA / "numerical_fault1.csv"))
-        workspace.extend_dataset(dataset, lambda kept: kept)
+        data = tkdash.read(DATA / "numerical_fault1.csv")
+        dataset = workspace.add_dataset("import", data)
+        more = Export([from_frame(data.frame[:50])], data.report)
+        Contents(workspace).add(dataset, "more", more, Choices())
         workspace.fit_model("fit", dataset, Recipe(method="pca"))
 
 threading.Thread(target=work, daemon=True).start()

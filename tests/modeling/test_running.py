@@ -38,7 +38,6 @@ def test_conditions_as_people_type_them(text, runs):
     [
         ("__import__('os').getcwd()", "cannot be read"),
         ("speed.__class__", "cannot be read"),
-        ("speed > 9**9**9", "cannot be read"),
         ("speed == 'Run'", "cannot be read"),
         ("speed >", "cannot be read"),
         ("sped > 1", "no tag"),

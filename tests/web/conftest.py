@@ -40,6 +40,13 @@ class User:
         menu.get_by_role("option", name=option, exact=True).click()
         self.page.keyboard.press("Escape")
 
+    def find_tag(self, tag):
+        self.page.get_by_label("Search tags").fill(tag)
+
+    def give_role(self, tag, role):
+        self.find_tag(tag)
+        self.page.get_by_label(f"Role of {tag}", exact=True).select_option(role)
+
     def drag(self, graph, start, end):
         # Plotly rebuilds its drag layer with each redraw.
         self.page.wait_for_selector(f"#{graph} .scatterlayer path.js-line", state="attached")

@@ -44,7 +44,7 @@ def test_names_stay_text_and_outlive_a_restart(user, server, normal, tmp_path):
     first_cell = page.locator("#first-rows [row-index='0'] [col-id='c0']")
     expect(first_cell).to_contain_text(f"{normal['x1'][0]:.9f}"[:6])
     user.press("Fit a model")
-    user.choose("fit-quality", tag)
+    user.give_role(tag, "quality")
     user.press("Fit model")
     user.sees(f"{tag}: Q²")
     expect(page.locator("#trend .annotation-text").first).to_have_text(tag)

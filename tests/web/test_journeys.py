@@ -17,7 +17,7 @@ def test_petrobras_from_upload_to_the_fault(user, petrobras_csv):
     expect(page.locator("#tag-table img.sparkline").first).to_be_visible()
 
     user.press("Fit a model")
-    user.choose("fit-quality", "tag100")
+    user.give_role("tag100", "quality")
     user.drag("trend", 0.05, 0.7)
     first, last = page.locator(".period").get_by_label("from"), page.get_by_label("to", exact=True)
     expect(first).to_have_value(re.compile("2017-12-24"))
@@ -47,7 +47,7 @@ def test_tennessee_eastman_fault_1_on_a_second_upload(user, tep, tmp_path):
     tep(1).to_csv(tmp_path / "fault 1.csv")
     user.upload(tmp_path / "training.xlsx")
     user.press("Fit a model")
-    user.choose("fit-quality", QUALITY)
+    user.give_role(QUALITY, "quality")
     user.press("Fit model")
     user.sees("poorly")
 

@@ -28,6 +28,7 @@ VIEWER_CALLBACKS = {
     "monitor": {"switch", "list_events"},
     "player": {"move", "investigate", "open_subspaces", "open_quality"},
     "quality": {"zoom"},
+    "trends": {"draw", "look_closer"},
     "moves": {"try_out", "find"},
     "investigate": {"choose", "brush"},
     "scatter": {"draw", "turn", "pick"},

@@ -14,7 +14,7 @@ def test_a_shutdown_is_shown_and_put_back_and_a_specification_is_kept(user, tmp_
     frame.iloc[400:440] *= 0.9
     Workspace(tmp_path / "workspace").add_dataset("mill", Data(frame, Report()))
     user.press("Model configuration")
-    user.choose("fit-quality", finishing_mill.QUALITY)
+    user.give_role(finishing_mill.QUALITY, "quality")
     page.get_by_text("Specification limits").click()
     page.get_by_label("High limit of Exit thickness").fill("3.9")
     user.press("Fit model")
@@ -26,6 +26,7 @@ def test_a_shutdown_is_shown_and_put_back_and_a_specification_is_kept(user, tmp_
     ):
         user.sees(text)
     expect(page.locator("#trend .shape-label-text")).to_have_text("Suspect")
+    user.find_tag("Exit thickness")
     expect(page.get_by_label("High limit of Exit thickness")).to_have_value("3.9")
 
     user.press("Put back")

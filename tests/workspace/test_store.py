@@ -6,8 +6,12 @@ import pytest
 
 from tkdash import InputError
 from tkdash.files import replacing
+from tkdash.historian.blocks import from_frame
+from tkdash.historian.choices import Choices
+from tkdash.historian.exports import Export
 from tkdash.historian.report import Data, Report
 from tkdash.modeling.recipe import Recipe
+from tkdash.workspace.contents import Contents
 from tkdash.workspace.store import Workspace
 from tkdash.workspace.versions import Versions
 
@@ -80,9 +84,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 
 def test_extending_a_data_set_does_not_change_what_a_model_learned_from(stocked, normal):
     workspace, dataset, model = stocked
-    workspace.extend_dataset(
-        dataset, lambda kept: Data(pd.concat([kept.frame] * 2, ignore_index=True), Report())
-    )
+    Contents(workspace).add(dataset, "more", Export([from_frame(normal + 1)], Report()), Choices())
     frame = workspace.frame(dataset)
     assert len(frame) == 400
     assert workspace.models.get(model).details.recipe.rows(frame).sum() == 200

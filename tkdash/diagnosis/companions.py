@@ -16,4 +16,4 @@ def companions(frame: pd.DataFrame, tag: str, rows: slice) -> pd.Series:
         return pd.Series(dtype=float)
     with np.errstate(invalid="ignore", divide="ignore"):
         found = ranks.drop(columns=tag).corrwith(ranks[tag])
-    return found.dropna().sort_values(key=np.abs, ascending=False)
+    return pd.Series(found.dropna().sort_values(key=np.abs, ascending=False))

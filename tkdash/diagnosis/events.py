@@ -234,7 +234,8 @@ def _shifted(record: Record, part: Part) -> tuple[str, Shifted]:
     if beyond_tags < 0:
         tag = model.tags[part.column]
         unit = f" {record.units.get(tag, '')}".rstrip()
-        summary = f"{record.named(tag)} reads {_amount(part.size)}{unit} {'high' if part.size > 0 else 'low'}"
+        side = "high" if part.size > 0 else "low"
+        summary = f"{record.named(tag)} reads {_amount(part.size)}{unit} {side}"
         if part.rate:
             per, length = ("a day", _DAY) if stamped else ("in 1,000 rows", 1000)
             course = f"creeping by {_amount(part.rate * length)}{unit} {per} {course}"

@@ -73,10 +73,8 @@ class Inquiry:
             )
         lead = self.ranking[0] if self.ranking else None
         if lead and self.course.onsets and lead.tag not in self.course.onsets and not lead.swings:
-            lines.insert(
-                2,
-                f"{self.record.named(lead.tag)} stays in its band, but is {lead.direction} for the others.",
-            )
+            name = self.record.named(lead.tag)
+            lines.insert(2, f"{name} stays in its band, but is {lead.direction} for the others.")
         if event.instrument:
             lines.insert(0, f"Likely an instrument fault: {event.instrument}.")
         return list(filter(None, lines))

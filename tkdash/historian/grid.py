@@ -117,7 +117,7 @@ def _sampled(
     is_new = (np.diff(latest, prepend=-1) > 0) & (age <= 2 * step)
     valid, unused = (latest >= 0) & (is_new | (age <= hold) & (hold > 0)), known.copy()
     unused[latest[valid]] = False
-    outside = unused & ((moments < rows[0]) | (moments > rows[-1]))
+    outside = unused & ((to_clock(moments) < to_clock(rows[:1]) - step) | (moments > rows[-1]))
     report.drop("Readings from before or after the process rows, not used", int(outside.sum()))
     report.drop("Readings between two steps of the grid, not used", int((unused & ~outside).sum()))
     return np.where(valid, column[latest], np.nan)

@@ -50,7 +50,7 @@ def _disagree(tag: str, first: Block, second: Block) -> bool:
         # Under other stamps no reading agrees exactly. Two units' exports would cover one period.
         between = np.interp(theirs.index, ours.index, ours)
         is_near = np.median(np.abs(between - theirs)) < np.std(ours.to_numpy()) / 2
-        return not is_near and fewest > 0.9 * min(first.rows, second.rows)
+        return not is_near and fewest + 1 > 0.9 * min(first.rows, second.rows)
     ours, theirs = ours.align(theirs, join="inner")
     if ours.dtype.kind == theirs.dtype.kind == "f":
         agreeing = np.isclose(ours, theirs, rtol=1e-3, atol=0).sum()

@@ -40,9 +40,10 @@ def usual_step(blocks: list[Block]) -> float:
     """That of the tags that hold most readings: their own if they keep to one, else a round one."""
     intervals = np.array([interval(block.times) for block in blocks])
     regular = np.array([is_regular(block.times) for block in blocks])
-    # A lab's many results at odd hours must not outweigh a short process export.
-    weights = np.where(regular | (intervals <= _SLOWEST), 1, 0.05)
-    weights *= [block.rows * len(block.columns) for block in blocks]
+    tags, is_rare = np.array([len(block.columns) for block in blocks]), intervals > _SLOWEST
+    # A lab's years of results must not outweigh a short process export.
+    is_lab = is_rare & (~regular | (tags[is_rare].sum() <= tags[~is_rare].sum()))
+    weights = np.where(is_lab, 0.02, 1) * tags * [block.rows for block in blocks]
     order = np.argsort(intervals)
     usual = order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]
     own = min(intervals[usual], _ROUND_STEPS[-1])

@@ -15,7 +15,7 @@ def extent(frame: pd.DataFrame) -> str:
 
 
 def tag_summary(frame: pd.DataFrame, report: Report) -> pd.DataFrame:
-    """A row per tag: its description, unit, readings, range, share missing, and anything suspect."""
+    """A row per tag: its description, unit, readings, range, share missing, and any note."""
 
     def row(tag: str, column: pd.Series) -> tuple[object, ...]:
         count, note = int(column.count()), report.suspected.get(tag, "")

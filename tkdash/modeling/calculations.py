@@ -123,8 +123,8 @@ def _values(name: str, expression: str, frame: pd.DataFrame, past: _Past) -> Arr
         )
     except UnreadableError:
         raise InputError(
-            f"The calculation of {name[:_LONGEST_NAME]!r} cannot be read. Use tags, numbers, + - * / ^, and "
-            "functions such as log(x), delay(x, 10min), mean(x, 1h), rate(total) and wrap(angle)."
+            f"The calculation of {name[:_LONGEST_NAME]!r} cannot be read. Use tags, numbers, "
+            "+ - * / ^, and functions such as log(x), delay(x, 10min), mean(x, 1h) and rate(total)."
         ) from None
     if not sources.size:
         raise InputError(f"The calculation of {name!r} names no tag.")

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tkdash.errors import InputError
 from tkdash.historian.choices import PROPOSED, Choices

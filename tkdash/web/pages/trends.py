@@ -51,7 +51,7 @@ def layout(site: Site, query: Query) -> Component:
         if not (datasets := site.workspace.datasets.all()):
             return empty_state("No data yet", "Trends need an export.", "Upload one", "/")
         query = query | {"data": datasets[0].id}
-    place = {key: query[key] for key in ("data", "live", "model") if key in query}
+    place: Query = {key: query[key] for key in ("data", "live", "model") if key in query}
     source = _source(site, place)
     tags = list(source.frame.columns)
     asked = [tag for tag in map(unquote, query.get("tags", "").split(",")) if tag in tags]
@@ -75,14 +75,18 @@ def layout(site: Site, query: Query) -> Component:
         ),
         view,
     ]
+    chart = [
+        html.Div(tools, className="toolbar wide-search"),
+        graph("trends", height="max(380px, 56vh)"),
+    ]
     back = url("watch", **place) if "live" in place else url("monitor", **place)
     return html.Div([
         heading(
             f"Trends of {source.name}",
-            "Drag to zoom, and double-click for all. The panels below are of the first tag, in view.",
+            "Drag to zoom, and double-click for all. The panels below are of the first tag.",
             link_button("Monitor", back, primary=False),
         ),
-        html.Section([html.Div(tools, className="toolbar wide-search"), graph("trends", height="max(380px, 56vh)")], className="panel"),
+        html.Section(chart, className="panel"),
         html.Div(id="trends-more", className="tiles"),
         dcc.Store(id="trends-place", data=place),
         dcc.Store(id="trends-zoom", data=zoom),
@@ -103,9 +107,10 @@ def register(app: Dash, site: Site) -> None:
     )
     @for_viewers
     def draw(tags: list[str], view: str, event: Any, zoom: Any, place: Query) -> tuple[Any, Any]:
-        if ctx.triggered_id == "trends":
-            if zoomed_range(event) or "xaxis.autorange" in (event or {}):
-                zoom = zoomed_range(event)
+        if ctx.triggered_id == "trends" and (
+            zoomed_range(event) or "xaxis.autorange" in (event or {})
+        ):
+            zoom = zoomed_range(event)
         if len(tags or []) > _MOST_TAGS:
             raise InputError(f"{_MOST_TAGS} trends fit on the page. Take one away first.")
         source = _source(site, place)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tkdash.analytics.methods import METHODS, Method
 from tkdash.errors import InputError
 from tkdash.modeling.recipe import Recipe
-from tkdash.web.components.basics import card, field, item_options
+from tkdash.web.components.basics import card, field, item_options, tag_options
 from tkdash.web.pages.configure import modes, operation, specification
 from tkdash.workspace.shelf import LONGEST_NAME, Item
 from tkdash.workspace.store import DatasetDetails
@@ -46,6 +46,8 @@ def layout(
     recipe: Recipe,
     name: str,
 ) -> Component:
+    descriptions = next(item for item in datasets if item.id == dataset_id).details.descriptions
+    tags = tag_options(frame.columns, descriptions)
     methods: Any = [{"label": "Automatic", "value": "auto"}] + [
         {"label": f"{method.label}: {_purpose(method)}", "value": key}
         for key, method in METHODS.items()
@@ -53,7 +55,7 @@ def layout(
     return card(
         "Settings",
         field("Data set", dbc.Select(item_options(datasets), dataset_id, id="fit-dataset")),
-        *modes.controls(frame, [item for item in datasets if item.id != dataset_id], recipe.modes),
+        *modes.controls(tags, [item for item in datasets if item.id != dataset_id], recipe.modes),
         field(
             "Method",
             dbc.Select(methods, recipe.method or "auto", id="fit-method"),

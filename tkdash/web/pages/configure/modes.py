@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import dash_bootstrap_components as dbc
-import pandas as pd
 from dash import ALL, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
@@ -26,10 +25,8 @@ _SOURCES: Any = [
 ]
 
 
-def controls(
-    frame: pd.DataFrame, others: list[Item[Any]], rule: ModeRule | None
-) -> list[Component]:
-    tag = dcc.Dropdown(list(frame.columns), rule.tag or None if rule else None, id="mode-tag")
+def controls(tags: list[Any], others: list[Item[Any]], rule: ModeRule | None) -> list[Component]:
+    tag = dcc.Dropdown(tags, rule.tag or None if rule else None, id="mode-tag")
     edges = "; ".join(f"{edge:.10g}" for edge in rule.edges) if rule else ""
     split = dbc.Input(value=edges, id="mode-edges", debounce=True, placeholder="Such as 110; 140")
     datasets = dcc.Dropdown(item_options(others), multi=True, id="mode-datasets")

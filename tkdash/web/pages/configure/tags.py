@@ -20,8 +20,9 @@ from tkdash.workspace.store import DatasetDetails
 _ROLES = ["watched", "context", "quality", "adjustable", "ignored"]
 _VISIBLE_ROWS = 9
 _HELP = (
-    "Quality is what the product is judged by. Context, such as load or weather, explains the others "
-    "and raises no alarm. Adjustable tags are watched, and offered as moves. Passing a limit is an alarm."
+    "Quality is what the product is judged by. Context, such as load or weather, explains the "
+    "others and raises no alarm. Adjustable tags are watched, and offered as moves. "
+    "Passing a limit is an alarm."
 )
 
 
@@ -31,10 +32,14 @@ def layout(frame: pd.DataFrame, details: DatasetDetails, recipe: Recipe) -> Comp
         details.descriptions,
         details.units,
     )
-    limits = {each.tag: each for each in recipe.specification if not each.mode}
+    limits = {
+        each.tag: (limit_text(each.low), limit_text(each.high))
+        for each in recipe.specification
+        if not each.mode
+    }
     rows = []
     for tag in numbers.columns:
-        values, limit = numbers[tag].to_numpy(dtype=np.float64), limits.get(tag)
+        values, (low, high) = numbers[tag].to_numpy(dtype=np.float64), limits.get(tag, ("", ""))
         known = known_values(values)
         counts = known.size > 1 and bool(is_counter(known))
         note = (
@@ -48,8 +53,8 @@ def layout(frame: pd.DataFrame, details: DatasetDetails, recipe: Recipe) -> Comp
             "unit": units.get(tag, ""),
             "trend": sparkline(values),
             "role": _role(tag, recipe, is_counter=counts),
-            "low": limit_text(limit and limit.low),
-            "high": limit_text(limit and limit.high),
+            "low": low,
+            "high": high,
             "note": "lab results" if details.report.kinds.get(tag) == "lab" else note,
             "counter": counts,
         })  # fmt: skip
@@ -75,13 +80,7 @@ def layout(frame: pd.DataFrame, details: DatasetDetails, recipe: Recipe) -> Comp
             dcc.Store(
                 id="tag-roles", data={row["tag"]: [row["role"], row["counter"]] for row in rows}
             ),
-            dcc.Store(
-                id="tag-limits",
-                data={
-                    tag: [limit_text(each.low), limit_text(each.high)]
-                    for tag, each in limits.items()
-                },
-            ),
+            dcc.Store(id="tag-limits", data=limits),
             dcc.Store(id="tag-request"),
         ],
         className="panel",
@@ -105,7 +104,7 @@ def with_role(roles: dict[str, Any], role: str) -> list[str]:
 
 
 def chosen(roles: dict[str, Any]) -> dict[str, Any]:
-    """As fields of a recipe. Tags are listed only to keep a counter, which a fit would leave out."""
+    """As fields of a recipe. Tags are listed only to keep a counter, which a fit leaves out."""
     fields: dict[str, Any] = {role: with_role(roles, role) for role in _ROLES[1:]}
     used = [tag for tag, (role, _) in roles.items() if role not in ("ignored", "quality")]
     return fields | {"tags": used if any(roles[tag][1] for tag in used) else None}

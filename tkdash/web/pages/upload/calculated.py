@@ -14,20 +14,22 @@ from tkdash.web.navigation import refresh
 from tkdash.web.site import Site
 
 _HELP = (
-    "Tags, numbers, + - * / ^, and log, log10, sqrt, exp, abs, min, max, delay(x, 10min), mean(x, 1h), "
-    "rate(total) an hour, and for degrees sin, cos and wrap(a - b)."
+    "Tags, numbers, + - * / ^, and log, log10, sqrt, exp, abs, min, max, delay(x, 10min), "
+    "mean(x, 1h), rate(total) an hour, and for degrees sin, cos and wrap(a - b)."
 )
 _PREVIEW = "\tpreview"
 
 
 def panel(calculated: dict[str, str]) -> Component:
-    rows = [
-        html.Li([
-            html.Div([html.Strong(name), f" = {formula}"]),
-            html.Button(icon("trash"), id={"calculated": number}, title=f"Remove {name}", className="quiet"),
-        ])
-        for number, (name, formula) in enumerate(calculated.items())
-    ]  # fmt: skip
+
+    def row(number: int, name: str) -> Component:
+        title = f"Remove {name}"
+        remove = html.Button(
+            icon("trash"), id={"calculated": number}, title=title, className="quiet"
+        )
+        return html.Li([html.Div([html.Strong(name), f" = {calculated[name]}"]), remove])
+
+    rows = [row(*each) for each in enumerate(calculated)]
     boxes = [
         html.Label(["Name", dbc.Input(id="calculated-name", placeholder="dP", size="sm")]),
         html.Label(

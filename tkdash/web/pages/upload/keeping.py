@@ -67,11 +67,11 @@ def register(app: Dash, site: Site) -> None:
     )
     def keep(_: int, target: str, is_sure: bool, upload: str) -> None:
         staged, workspace = site.staged(upload), site.workspace
-        if staged.export and target != _NEW and not is_sure:
-            if not set(staged.export.tags) & set(workspace.datasets.get(target).details.tags):
-                raise InputError(
-                    "It shares no tag with that data set. First say that it belongs there."
-                )
+        kept = None if target == _NEW or is_sure else workspace.datasets.get(target).details.tags
+        if kept and staged.export and not set(staged.export.tags) & set(kept):
+            raise InputError(
+                "It shares no tag with that data set. First say that it belongs there."
+            )
 
         def work(progress: Progress) -> str:
             progress(0.1, "Saving")
@@ -100,7 +100,8 @@ def _findings(found: Overlap) -> list[str]:
     if not (found.new or found.conflicting):
         return ["That data set has all of these readings already."]
     lines = [
-        f"New readings: {found.new:,}. Already there: {found.same:,}. In conflict: {found.conflicting:,}."
+        f"New readings: {found.new:,}. Already there: {found.same:,}.",
+        f"In conflict: {found.conflicting:,}.",
     ]
     if found.conflicting:
         lines.append(

@@ -28,6 +28,7 @@ def layout(site: Site, dataset_id: str) -> Component:
         search_box("own-search"),
     ]
     tags = [html.Div(tools, className="toolbar"), tables.tag_table(frame, report, editable=True)]
+    panels = [calculated.panel(details.calculated), _uploads(site, dataset_id)]
     return html.Div([
         heading(
             dataset.name,
@@ -39,7 +40,7 @@ def layout(site: Site, dataset_id: str) -> Component:
         ),
         notice([html.Div(line) for line in lines]) if lines else None,
         html.Section(tags, className="panel"),
-        html.Div([calculated.panel(details.calculated), _uploads(site, dataset_id)], className="columns halves"),
+        html.Div(panels, className="columns halves"),
         card("First rows", tables.first_rows(frame, visible=12)),
         dcc.Store(id="shown-dataset", data=dataset_id),
     ])  # fmt: skip
@@ -85,6 +86,7 @@ def register(app: Dash, site: Site) -> None:
 
 def _uploads(site: Site, dataset_id: str) -> Component:
     uploads = site.contents.of(dataset_id)
+    is_alone = len(uploads) < 2
     rows = [
         html.Li([
             html.Div([
@@ -95,7 +97,7 @@ def _uploads(site: Site, dataset_id: str) -> Component:
                 ),
             ]),
             dcc.ConfirmDialogProvider(
-                html.Button("Take out", className="btn btn-secondary btn-sm", disabled=len(uploads) < 2),
+                html.Button("Take out", className="btn btn-secondary btn-sm", disabled=is_alone),
                 id={"upload": upload.id},
                 message=f"Take the readings of {upload.name} out of this data set?",
             ),

@@ -24,11 +24,7 @@ def tag_table(frame: pd.DataFrame, report: Report, *, editable: bool = False) ->
         return column | {"type": "rightAligned", "width": 100}
 
     typed: dict[str, Any] = {"editable": editable, "singleClickEdit": True}
-    chosen = typed | {
-        "editable": {"function": "params.data.written != ''"},
-        "cellEditor": "agSelectCellEditor",
-        "cellEditorParams": {"values": list(KINDS.values())},
-    }
+    chosen = {"cellRenderer": "Written", "cellRendererParams": {"kinds": list(KINDS.values())}}
     columns = [
         {"field": "tag", "flex": 2, "filter": True, "tooltipField": "tag"},
         {"field": "description", "flex": 3, "filter": True, "tooltipField": "description"} | typed,
