@@ -64,6 +64,6 @@ const giveRole = (api, role, chosen) => {
   giveAllShown: (role, grid) => {
     if (!role) return;
     giveRole(dash_ag_grid.getApi(grid), role, (node) => node.displayed);
-    dash_clientside.set_props("tag-bulk", { value: "" });
+    dash_clientside.set_props("tag-bulk", { value: null });
   },
 };

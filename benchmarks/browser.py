@@ -112,6 +112,8 @@ def charts(page: Page, server: str, workspace: Workspace, rows: int) -> dict[str
         "open": opening(page, address, "charts"),
         "zoom": timed(page, "charts", "zoom", spans),
         "drill down": drill_down(page),
+        "open Trends": opening(page, address.replace("/monitor", "/trends"), "trends"),
+        "zoom Trends": timed(page, "trends", "zoom", spans),
     } | what_if(page, address.replace("/monitor", "/quality"))
 
 

@@ -168,3 +168,14 @@ def test_a_false_alarm_is_learned_only_by_adopting_a_refit(server, user, workspa
     page.get_by_role("link", name="tkdash").click()
     user.drop(exported)
     user.sees("Plant_v2: T-KPLS of 5 tags on 6")
+
+
+def test_an_event_led_by_a_tag_outside_the_model_opens_whole(server, user, workspace, simulate):
+    frame = simulate(900).assign(vent=0.0)
+    frame.iloc[800:830, -1] = 1
+    data = workspace.add_dataset("vent", Data(frame, Report()))
+    model = workspace.fit_model("", data, Recipe(normal=[("2026-03-01", "2026-03-05")]))
+    user.page.goto(f"{server.url}/monitor?model={model}&data={data}")
+    user.page.click("#investigate")
+    user.sees("led by vent")
+    user.sees("Tag against tag")

@@ -179,3 +179,10 @@ def test_a_live_monitor_makes_the_same_rows_of_the_same_readings(workspace, kept
     assembler = Assembler(4, Lengths(60_000, 0, 600_000, 10**9, 10**12))
     assembler.add(readings.take(~np.isnan(readings.values)), 0)
     np.testing.assert_array_equal(assembler.rows(times[-1])[1], workspace.frame(kept(rows)))
+
+
+def test_another_letter_case_is_the_same_tag_unless_the_readings_differ(workspace, kept):
+    rows = process(600)
+    same(workspace.frame(kept(rows[:400], rows[300:].rename(columns=str.lower))), rows)
+    both = as_long(rows.rename(columns={"B": "a"}))
+    assert list(workspace.frame(kept(both))) == ["A", "a", "C"]

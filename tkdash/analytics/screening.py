@@ -8,7 +8,7 @@ from tkdash.analytics.arrays import Array, Mask, known_values, stretches
 
 # How far beyond the middle 98% of a tag's readings, in widths of that range, a spike lies.
 _SPIKE_SPANS = 20
-_ERROR_VALUES = [999, 9999, 99_999, 999_999, 32_767, 32_768, 65_535]
+ERROR_VALUES = [999, 9999, 99_999, 999_999, 32_767, 32_768, 65_535]
 _SAMPLE = 5000
 # The same beyond the middle 90%, for a value that recurs exactly and for an upset.
 _CODE_SPANS, _UPSET_SPANS = 1, 2
@@ -32,7 +32,7 @@ def is_counter(known: Array) -> bool:
 def spikes(values: Array, spans: float = _SPIKE_SPANS) -> Mask:
     """Readings that would swamp their tag's scale, and error values however many they are."""
     sample = values[:: 1 + len(values) // _SAMPLE]
-    sample = np.sort(sample[~np.isnan(sample) & ~np.isin(np.abs(sample), _ERROR_VALUES)])
+    sample = np.sort(sample[~np.isnan(sample) & ~np.isin(np.abs(sample), ERROR_VALUES)])
     if not sample.size:
         return np.zeros(len(values), dtype=bool)
     trimmed = round(0.01 * (len(sample) - 1) + 0.25)

@@ -53,7 +53,7 @@ def in_time_order(
     """Oldest first, without repeated rows, and with the repeated autumn hour left as it ran."""
     block, clock = Block(columns), clock_of(stamps)
     steps = np.diff(clock)
-    if (steps < 0).sum() > (steps > 0).sum():
+    if (steps < 0).sum() > 2 * (steps > 0).sum():
         report.assume("The rows run newest first, and were turned round.")
         block, stamps, clock = block.take(slice(None, None, -1)), stamps[::-1], clock[::-1]
 

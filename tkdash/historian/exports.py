@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from tkdash.historian.blocks import Block
 from tkdash.historian.choices import PROPOSED, Choices
 from tkdash.historian.grid import on_one_clock
 from tkdash.historian.merging import end_to_end, join_tags, require_one_clock, twins
+from tkdash.historian.namesakes import spellings
 from tkdash.historian.report import Data, Report
 from tkdash.historian.suspects import point_out
 
@@ -66,10 +67,11 @@ class Overlap(NamedTuple):
 
 def table_of(exports: list[Export], choices: Choices) -> Data:
     """Where two have a reading of one tag at one time, the earlier in the list stands."""
+    _require_alike(exports)
+    exports = _in_one_spelling(exports)
     report, blocks = Report(), [block for export in exports for block in export.blocks]
     for export in exports:
         report.absorb(export.report)
-    _require_alike(exports)
     if exports[0].is_stamped:
         table = on_one_clock(join_tags(blocks, report), choices, report)
     elif choices.step in (None, PROPOSED):
@@ -100,6 +102,7 @@ def in_standing_order(exports: list[Export]) -> list[Export]:
 
 def overlap(new: Export, kept: list[Export]) -> Overlap:
     _require_alike([new, *kept])
+    new, *kept = _in_one_spelling([new, *kept])
     known, counts = {tag for export in kept for tag in export.tags}, Counter[str]()
     tags = [tag for tag in new.tags if tag not in known], [tag for tag in new.tags if tag in known]
     if not new.is_stamped:
@@ -138,6 +141,16 @@ def overlap(new: Export, kept: list[Export]) -> Overlap:
     return Overlap(
         new.readings - counts.total(), counts["same"], counts["conflicting"], *tags, shares_time
     )
+
+
+def _in_one_spelling(exports: list[Export]) -> list[Export]:
+    if not (usual := spellings([block for export in exports for block in export.blocks])):
+        return exports
+
+    def respelled(block: Block) -> Block:
+        return replace(block, columns={usual.get(tag, tag): c for tag, c in block.columns.items()})
+
+    return [Export([*map(respelled, export.blocks)], export.report) for export in exports]
 
 
 def _require_alike(exports: list[Export]) -> None:

@@ -1,5 +1,6 @@
 """Tags of one name in several files or sheets, which may or may not be one tag."""
 
+import unicodedata
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,7 +14,7 @@ from tkdash.historian.report import Report
 def tell_apart(sources: list[tuple[str, Block]], report: Report) -> list[Block]:
     """Namesakes that cover the same time with other readings get their source's name in front."""
     holders: dict[str, list[Block]] = {}
-    for _, block in sorted(sources, key=lambda source: source[1].times[0]):
+    for _, block in sorted(sources, key=lambda source: _start(source[1])):
         for tag in block.columns:
             holders.setdefault(tag, []).append(block)
     rivals = {
@@ -30,6 +31,34 @@ def tell_apart(sources: list[tuple[str, Block]], report: Report) -> list[Block]:
         report.units |= {names[tag]: report.units[tag] for tag in names if tag in report.units}
         blocks.append(replace(block, columns={names[t]: c for t, c in block.columns.items()}))
     return blocks
+
+
+def spellings(blocks: list[Block]) -> dict[str, str]:
+    """For names that differ only in their letter case, the one with most readings.
+
+    Those stay apart that stand in one table, or that differ over the same time.
+    """
+    holders: dict[str, list[tuple[str, Block]]] = {}
+    for block in blocks:
+        for tag in block.columns:
+            holders.setdefault(unicodedata.normalize("NFKC", tag).casefold(), []).append(
+                (tag, block)
+            )
+    usual = {}
+    for group in (each for each in holders.values() if len({tag for tag, _ in each}) > 1):
+        name, fullest = max(group, key=lambda held: (held[1].rows, held[0]))
+        for tag, block in group:
+            if tag != name and name not in block.columns and tag not in fullest.columns:
+                alike = replace(block, columns={name: block.columns[tag]})
+                if block.moments is None or not _disagree(
+                    name, *sorted([fullest, alike], key=_start)
+                ):
+                    usual[tag] = name
+    return usual
+
+
+def _start(block: Block) -> int:
+    return int(block.times[0])
 
 
 def _disagree(tag: str, first: Block, second: Block) -> bool:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tkdash.analytics.screening import ERROR_VALUES
 from tkdash.errors import AmbiguityError
 from tkdash.historian.blocks import Column
 from tkdash.historian.choices import OPTIONS
@@ -27,8 +28,7 @@ _WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d\s?([^\d\s.,].{0,9})")
 _MOST_GRADES, _SAMPLE = 20, 100
 _TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], 1.0)
 _TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], 0.0)
-_NINES = [9999, 9999.9, 9999.99, 99999, 99999.9, 999_999, 9_999_999, 99_999_999]
-_ERROR_CODES = [*_NINES, *(-code for code in _NINES), -999, -999.25, -999.9, -32_767, -32_768]
+_ERROR_CODES = np.outer([1, -1], [*ERROR_VALUES, 999.25, 999.9, 9999.9, 9999.99, 9_999_999])
 # How many times its other readings a code must be. A high one may be a meter at its top.
 _BELOW_ALL, _ABOVE_ALL = 5, 50
 # Historians write values such as 3.4e38 where they have none.

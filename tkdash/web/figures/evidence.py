@@ -1,5 +1,7 @@
 """One time axis under a statistic, the heat map of onsets, and the leading tags' trends."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from tkdash.analytics.arrays import Array
@@ -54,7 +56,7 @@ def evidence(inquiry: Inquiry, axis: TimeAxis, tags: list[str]) -> Figure:
 
     scales = [
         chart.scale(view, log=True),
-        tag_axis([*map(record.named, listed)]),
+        tag_axis(listed, record.descriptions),
         *({"nticks": 4} for _ in tags),
     ]
     edges = 1 - np.cumsum([0, 1, 0.4 + 0.2 * len(listed)] + [1.2] * len(tags))
@@ -108,13 +110,19 @@ def heat_map(x: list[object], tags: list[str], deviations: Array, full: float) -
     }
 
 
-def tag_axis(tags: list[str]) -> Figure:
+def tag_axis(tags: list[str], descriptions: Mapping[str, str] = frozendict()) -> Figure:
     return {
         "range": [len(tags) - 0.5, -0.5],
         "tickvals": list(range(len(tags))),
-        "ticktext": [plain(shortened(tag, 24 if tag.isupper() else 27)) for tag in tags],
+        "ticktext": [plain(_tick(tag, descriptions.get(tag, ""))) for tag in tags],
         "showgrid": False,
     }
+
+
+def _tick(tag: str, description: str) -> str:
+    letters = 24 if tag.isupper() else 27
+    label = f"{shortened(tag, letters)} {description}".strip()
+    return label if len(label) <= letters else f"{label[:letters]}…"
 
 
 def _heat_tags(inquiry: Inquiry) -> list[str]:

@@ -158,12 +158,14 @@ def _panels(
     source: _Source, tags: list[str], rows: slice, place: Query, zoom: Any
 ) -> list[Component]:
     first, alike = tags[0], companions(source.frame, tags[0], rows)[:_MOST_COMPANIONS]
-    values, label = source.values(first)[rows], source.label(first)
+    values, label = source.values(first)[rows], with_unit(first, source.units)
     panels = [
         card("Histogram", graph("trends-histogram", histogram(values, label), height="250px"))
     ]
     if second := next(iter([*tags[1:], *alike.index]), None):
-        figure = against(values, source.values(second)[rows], (label, source.label(second)))
+        figure = against(
+            values, source.values(second)[rows], (label, with_unit(second, source.units))
+        )
         panels.append(card("Tag against tag", graph("trends-against", figure, height="250px")))
 
     lines = [

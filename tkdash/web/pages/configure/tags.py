@@ -58,17 +58,14 @@ def layout(frame: pd.DataFrame, details: DatasetDetails, recipe: Recipe) -> Comp
             "note": "lab results" if details.report.kinds.get(tag) == "lab" else note,
             "counter": counts,
         })  # fmt: skip
-    bulk: Any = [
-        {"label": "Make all shown…", "value": ""},
-        *({"label": r.title(), "value": r} for r in _ROLES),
-    ]
+    bulk: Any = [{"label": role.title(), "value": role} for role in _ROLES]
     tools = [
         html.H2("Tags"),
         search_box("tag-search"),
         html.Label(
             [
                 html.Span("Role of all shown", className="visually-hidden"),
-                dbc.Select(bulk, "", id="tag-bulk", size="sm"),
+                dbc.Select(bulk, id="tag-bulk", size="sm", placeholder="Make all shown…"),
             ]
         ),
     ]
@@ -121,7 +118,7 @@ def _role(tag: str, recipe: Recipe, *, is_counter: bool) -> str:
 def _grid(rows: list[dict[str, Any]]) -> Component:
     control = {"suppressKeyboardEvent": {"function": "params.event.key != 'Tab'"}}
     unsearched = {"getQuickFilterText": {"function": "''"}}
-    limit = control | unsearched | {"cellRenderer": "Limit", "width": 84, "sortable": False}
+    limit = control | unsearched | {"cellRenderer": "Limit", "width": 96, "sortable": False}
     columns: list[dict[str, Any]] = [
         {"field": "tag", "flex": 3, "tooltipField": "tag"},
         {
@@ -130,18 +127,23 @@ def _grid(rows: list[dict[str, Any]]) -> Component:
             "tooltipField": "description",
             "hide": not any(row["description"] for row in rows),
         },
-        {"field": "unit", "width": 76},
+        {"field": "unit", "width": 84, "tooltipField": "unit"},
         {"field": "trend", "cellRenderer": "Picture", "sortable": False, "flex": 2} | unsearched,
         {
             "field": "role",
             "cellRenderer": "Role",
             "cellRendererParams": {"roles": _ROLES},
-            "width": 130,
+            "width": 150,
         }
         | control,
         {"field": "low"} | limit,
         {"field": "high"} | limit,
-        {"field": "note", "flex": 2, "tooltipField": "note"},
+        {
+            "field": "note",
+            "flex": 2,
+            "tooltipField": "note",
+            "hide": not any(row["note"] for row in rows),
+        },
     ]
     grid: Component = dag.AgGrid(
         id="tags",

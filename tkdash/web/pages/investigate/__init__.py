@@ -140,6 +140,7 @@ def _bars(inquiry: Inquiry, trended: list[str]) -> list[Component]:
                 html.Span(each.tag),
                 html.Div(html.Div(style={"width": f"{abs(each.share) / longest / 2:.1%}"})),
                 html.Small(f"{abs(each.share):.0%} {each.direction}"),
+                html.Small(inquiry.record.descriptions.get(each.tag), className="described"),
             ],
             id={"bar": tags.index(each.tag)},
             className=f"contribution {each.direction}{' trended' * (each.tag in trended)}",

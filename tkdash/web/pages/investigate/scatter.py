@@ -36,8 +36,11 @@ def register(app: Dash, site: Site) -> None:
     @for_viewers
     def draw(_: int, query: Query) -> list[Component]:
         shown = clouds(query)
-        tags, scores = shown.inquiry.telling_tags[:2], shown.telling_scores()
         record = shown.inquiry.record
+        tags, scores = (
+            [tag for tag in shown.inquiry.telling_tags if tag in record.model.tags][:2],
+            shown.telling_scores(),
+        )
         return [
             _panel(
                 "tags",

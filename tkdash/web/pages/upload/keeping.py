@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from tkdash.errors import InputError
 from tkdash.historian.exports import Overlap
-from tkdash.modeling.tags import listing
+from tkdash.modeling.tags import listing, loosely
 from tkdash.progress import Progress
 from tkdash.web.components.basics import notice
 from tkdash.web.navigation import go, url
@@ -68,7 +68,11 @@ def register(app: Dash, site: Site) -> None:
     def keep(_: int, target: str, is_sure: bool, upload: str) -> None:
         staged, workspace = site.staged(upload), site.workspace
         kept = None if target == _NEW or is_sure else workspace.datasets.get(target).details.tags
-        if kept and staged.export and not set(staged.export.tags) & set(kept):
+        if (
+            kept
+            and staged.export
+            and not {*map(loosely, staged.export.tags)} & {*map(loosely, kept)}
+        ):
             raise InputError(
                 "It shares no tag with that data set. First say that it belongs there."
             )
