@@ -52,18 +52,19 @@ Object.assign((window.dashAgGridComponentFunctions ??= {}), {
     tagControl("input", `${capitalised(cell.colDef.field)} limit`, cell, { className: "form-control form-control-sm" }),
 });
 
-const giveRole = (api, role, chosen) => {
+const giveRole = async (grid, role, chosen) => {
+  const api = await dash_ag_grid.getApiAsync(grid);
   api.forEachNode((node) => chosen(node) && (node.data.role = role));
   api.redrawRows();
   reportTags(api, "role");
 };
 
 (window.dash_clientside ??= {}).tags = {
-  search: (text, grid) => void dash_ag_grid.getApi(grid).setGridOption("quickFilterText", text ?? ""),
-  give: ({ role, tags }, grid) => giveRole(dash_ag_grid.getApi(grid), role, ({ data }) => tags.includes(data.tag)),
-  giveAllShown: (role, grid) => {
+  search: async (text, grid) => (await dash_ag_grid.getApiAsync(grid)).setGridOption("quickFilterText", text ?? ""),
+  give: ({ role, tags }, grid) => giveRole(grid, role, ({ data }) => tags.includes(data.tag)),
+  giveAllShown: async (role, grid) => {
     if (!role) return;
-    giveRole(dash_ag_grid.getApi(grid), role, (node) => node.displayed);
+    await giveRole(grid, role, (node) => node.displayed);
     dash_clientside.set_props("tag-bulk", { value: null });
   },
 };

@@ -112,6 +112,7 @@ def test_truth_values_and_error_codes(read):
     assert data.frame["Run"].tolist()[2:4] == [1, 0]
     assert data.report.text_cells == {"-9999": 1, "-999.25": 1}
     assert data.frame["Flow"].max() == 9999
+    assert read(export(line_9="{t},999.9,{temp}")).frame["Flow"].min() == 999.9
 
 
 def test_every_line_is_accounted_for(read):

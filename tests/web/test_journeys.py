@@ -14,7 +14,7 @@ def test_petrobras_from_upload_to_the_fault(user, petrobras_csv):
     user.upload(petrobras_csv)
     user.sees("3,169 rows of 108 tags")
     user.sees("Text cells read as missing: 498")
-    expect(page.locator("#tag-table img.sparkline").first).to_be_visible()
+    expect(page.locator("#own-tags img.sparkline").first).to_be_visible()
 
     user.press("Fit a model")
     user.give_role("tag100", "quality")

@@ -82,7 +82,7 @@ def test_modes_from_marked_periods_and_from_one_file_each(user, tmp_path):
         page.get_by_role("link", name="tkdash").click()
         user.upload(tmp_path / f"{mode}.csv")
         user.sees("200 rows of 10 tags, from")
-        expect(page.locator("#tag-table")).to_be_visible()
+        expect(page.locator("#own-tags")).to_be_visible()
     user.press("Fit a model")
     page.select_option("#mode-source", "datasets")
     user.choose("mode-datasets", LOW)

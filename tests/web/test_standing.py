@@ -64,7 +64,6 @@ def test_stops_context_and_a_limit_are_set_from_what_the_page_proposes(user, tmp
     user.sees("The model learns from 2,")
     user.press("Take as context")
     expect(page.locator("#proposals .notice")).to_have_count(0)
-    page.get_by_text("Specification limits").click()
     user.find_tag("Oil temperature")
     page.get_by_label("High limit of Oil temperature").fill("53")
     user.press("Fit model")

@@ -15,7 +15,6 @@ def test_a_shutdown_is_shown_and_put_back_and_a_specification_is_kept(user, tmp_
     Workspace(tmp_path / "workspace").add_dataset("mill", Data(frame, Report()))
     user.press("Model configuration")
     user.give_role(finishing_mill.QUALITY, "quality")
-    page.get_by_text("Specification limits").click()
     page.get_by_label("High limit of Exit thickness").fill("3.9")
     user.press("Fit model")
     for text in (

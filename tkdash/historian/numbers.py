@@ -108,7 +108,7 @@ def _without_error_codes(values: NDArray[np.float64], report: Report) -> NDArray
     coded = np.isin(values, _ERROR_CODES)
     if coded.any():
         low, high = np.nanquantile(np.append(values[~coded], 0), [0.001, 0.999])
-        coded &= (values < _BELOW_ALL * low) | (values > _ABOVE_ALL * max(high, -low))
+        coded &= (values < _BELOW_ALL * min(low, 0)) | (values > _ABOVE_ALL * max(high, -low))
         codes, counts = np.unique(values[coded], return_counts=True)
         report.count_text({f"{code:.10g}": int(n) for code, n in zip(codes, counts, strict=True)})
         values = np.where(coded, np.nan, values)

@@ -55,6 +55,8 @@ def learn_quality(mode: Features, projection: Projection, pieces: list[Piece], l
         if calibrated:
             mode.progress(0.6, "Finding dead times and lags")
             best = identify(training.sampled, clock, at, column[at], back, mode.basis, static)
+            # Whoever gives A has chosen the static model, and only the past may improve on it.
+            best = static if settings.components and not best.lags.reach else best
         held_out[at, tag], errors = best.held_out, column[at] - best.held_out
         moves = error_with_feedback(errors, back) / error_with_feedback(column[at], back)
         skill[tag] = 1 - min(np.mean(errors**2) / column[at].var(), moves)
