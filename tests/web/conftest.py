@@ -41,7 +41,7 @@ class User:
         self.page.keyboard.press("Escape")
 
     def find_tag(self, tag):
-        self.page.get_by_label("Search tags").fill(tag)
+        self.page.fill("#tag-search", tag)
 
     def give_role(self, tag, role):
         self.find_tag(tag)
