@@ -9,7 +9,7 @@ from tkdash.historian.blocks import Block, Column
 from tkdash.historian.bounds import check_cells
 from tkdash.historian.choices import PROPOSED, Choices
 from tkdash.historian.merging import aligned, side_by_side
-from tkdash.historian.moments import HOUR, Moments, in_second_pass, to_clock, to_moments
+from tkdash.historian.moments import HOUR, Moments, in_second_pass, to_clock, to_moments, union
 from tkdash.historian.rates import SECOND, Kind, interval, is_regular
 from tkdash.historian.report import Report
 from tkdash.times import duration, duration_text
@@ -74,7 +74,7 @@ def _own_rows(process: list[Block], step: float) -> Block | None:
     if aligned(process):
         return side_by_side(process, "")
     regular = [block for block in process if is_regular(block.times)]
-    stamps = np.unique(np.concatenate([block.times for block in regular or process]))
+    stamps = union([block.times for block in regular or process])
     if not is_regular(stamps) or interval(stamps, 0.02) < interval(stamps) / 2:
         return None
     if not regular:
@@ -125,7 +125,7 @@ def _sampled(
 
 def _grid(process: list[Block], step: int, gap: float, tags: int) -> Moments:
     """The steps from the first reading to the last, but for long pauses of all tags."""
-    due = np.unique(np.concatenate([-(-to_clock(block.times) // step) for block in process]))
+    due = union([-(-to_clock(block.times) // step) for block in process])
     pauses = np.flatnonzero(np.diff(due) * step > gap + step)
     firsts, lasts = due[np.append(0, pauses + 1)], due[np.append(pauses, -1)]
     check_cells(int((lasts - firsts + 1).sum()), tags, "Choose a longer step.")

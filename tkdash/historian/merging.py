@@ -10,7 +10,7 @@ from tkdash.analytics.arrays import Codes
 from tkdash.errors import InputError
 from tkdash.historian.blocks import Block, Column
 from tkdash.historian.bounds import check_cells
-from tkdash.historian.moments import HOUR, Moments, in_second_pass, to_clock
+from tkdash.historian.moments import HOUR, Moments, in_second_pass, to_clock, union
 from tkdash.historian.rates import interval, is_regular
 from tkdash.historian.report import Report
 
@@ -35,7 +35,7 @@ def join_tags(blocks: list[Block], report: Report) -> list[Block]:
             joined.append(replace(parts[0], columns={tag: parts[0].columns[tag] for tag in tags}))
             continue
         parts = _without_twins(parts, len(tags), report)
-        moments, places = _union(parts, len(tags))
+        moments, places = _all_rows(parts, len(tags))
         columns = {}
         for tag in tags:
             pieces = [(place, part.columns[tag]) for place, part in zip(places, parts, strict=True)]
@@ -87,7 +87,7 @@ def side_by_side(blocks: list[Block], way_out: str) -> Block:
     if aligned(blocks):
         columns = {tag: column for block in blocks for tag, column in block.columns.items()}
         return replace(blocks[0], columns=columns)
-    moments, places = _union(blocks, sum(len(block.columns) for block in blocks), way_out)
+    moments, places = _all_rows(blocks, sum(len(block.columns) for block in blocks), way_out)
     columns = {
         tag: _overlay(len(moments), [(place, column)], Report())
         for place, block in zip(places, blocks, strict=True)
@@ -122,11 +122,11 @@ def end_to_end(blocks: list[Block]) -> Block:
     return Block({tag: column(tag) for tag in blocks[0].columns}) if blocks[1:] else blocks[0]
 
 
-def _union(
+def _all_rows(
     blocks: list[Block], tags: int, way_out: str = "Read fewer files."
 ) -> tuple[Moments, list[np.ndarray]]:
     """All the blocks' moments, each as often as any block has it, and each block's rows there."""
-    unique = np.unique(np.concatenate([block.times for block in blocks]))
+    unique = union([block.times for block in blocks])
     check_cells(len(unique), tags, way_out)
     counts, found = np.ones(len(unique), dtype=np.intp), []
     for moments in (block.times for block in blocks):

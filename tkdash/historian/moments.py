@@ -26,6 +26,12 @@ def in_second_pass(moments: Moments) -> NDArray[np.bool_]:
     return np.asarray(moments // HOUR % 2 == 1)
 
 
+def union(parts: list[Moments]) -> Moments:
+    """In order, and each once. np.unique hashes, which takes many times as long."""
+    ordered = np.sort(np.concatenate(parts))
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+
+
 def clock_of(stamps: pd.DatetimeIndex) -> Moments:
     """In UTC where the stamps have a zone."""
     return stamps.to_numpy("datetime64[us]").view(np.int64)

@@ -63,6 +63,8 @@ _SERIALS = {
 
 
 def looks_like_stamp(cell: str) -> bool:
+    if re.fullmatch(r"-?\d{1,7}([.,]\d+)?", cell):
+        return False
     for spelling, usual in _RESPELLINGS.items():
         cell = re.sub(spelling, usual, cell)
     match = re.match(_STAMP, re.sub(_COMPACT, _SPACED, cell).strip())

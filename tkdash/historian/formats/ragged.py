@@ -4,6 +4,7 @@ import io
 import re
 from bisect import bisect
 from itertools import zip_longest
+from mmap import ACCESS_READ, mmap
 
 import numpy as np
 import pyarrow as pa
@@ -83,11 +84,15 @@ def mark_shifted(table: pa.Table, ragged: dict[int, list[str]]) -> None:
 
 def refuse_open_quotation(source: Source, columns: list[Cells], separator: str, width: int) -> None:
     """A quotation mark that is not closed takes the lines after it into its cell."""
-    with source.path.open("rb") as file:
-        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
-        file.seek(-1, io.SEEK_END)
-        lines += file.read() != b"\n"
-    if not columns or lines == len(columns[0]):
+    with source.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        if content.find(b'"') < 0 or not columns:
+            return
+        blocks = (
+            np.frombuffer(content[at : at + 2**20], np.uint8)
+            for at in range(0, len(content), 2**20)
+        )
+        lines = sum(np.count_nonzero(block == 10) for block in blocks) + (content[-1] != 10)
+    if lines == len(columns[0]):
         return
     row = rf"[\r\n]([^\r\n]*{re.escape(separator)}){{{min(max(width - 2, 1), 5)}}}\W?\d"
     for column in columns:
