@@ -6,6 +6,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA, KernelPCA
 
 import tkdash
+from tkdash.analytics.arrays import ewma
 from tkdash.analytics.methods.kernels import gaussian_basis
 from tkdash.analytics.methods.pls import pls, total_pls
 from tkdash.analytics.methods.projection import principal_components
@@ -119,3 +120,11 @@ def test_cross_validation_finds_the_planted_components():
     assert tkdash.fit(frame, "pca").components == 3
     frame["y"] = causes.sum(axis=1) + 0.05 * random.normal(size=600)
     assert tkdash.fit(frame, "pls", ["y"]).components in (3, 4)
+
+
+def test_a_long_ewma_equals_the_recursion():
+    values = np.random.default_rng(0).normal(size=(9001, 20))
+    expected = pd.DataFrame(values).ewm(alpha=0.15, adjust=False).mean()[1:]
+    np.testing.assert_allclose(
+        ewma(values[1:], 0.15, np.zeros(9000, bool), values[0]), expected, atol=1e-12
+    )

@@ -15,6 +15,8 @@ TINY = 1e-12
 CHUNK_ROWS = 1024
 """Keeps a chunk's kernel values in the processor's cache."""
 
+_MANY, _BLOCK = 100_000, 16
+
 
 def chunks(stop: int, start: int = 0, size: int = CHUNK_ROWS) -> Iterator[slice]:
     for first in range(start, stop, size):
@@ -23,6 +25,8 @@ def chunks(stop: int, start: int = 0, size: int = CHUNK_ROWS) -> Iterator[slice]
 
 def ewma(values: Array, smoothing: Array | float, restart: Mask, memory: Array | float) -> Array:
     """Exponentially weighted moving averages, from `memory` on, and from 0 at each restart."""
+    if values.size > _MANY and isinstance(smoothing, float) and smoothing < 1 and not restart.any():
+        return _ewma_in_blocks(values, smoothing, memory)
     # m[t] - kept[t] m[t-1] = smoothing x[t] is a bidiagonal system.
     kept = np.where(restart, 0.0, 1 - smoothing)
     bands = np.ones((2, len(kept)), order="F")
@@ -31,6 +35,20 @@ def ewma(values: Array, smoothing: Array | float, restart: Mask, memory: Array |
     weighted[0] += kept[0] * memory
     means: Array = lapack.dtbtrs(bands, weighted, uplo="L", diag="U", overwrite_b=True)[0]
     return means
+
+
+def _ewma_in_blocks(values: Array, smoothing: float, memory: Array | float) -> Array:
+    """As matrix products, which are several times faster than a recursion."""
+    (rows, columns), kept, ages = values.shape, 1 - smoothing, np.arange(_BLOCK)
+    blocks = np.zeros((columns, -(-rows // _BLOCK), _BLOCK))
+    blocks.reshape(columns, -1)[:, :rows] = values.T
+    weights = np.triu(smoothing * kept ** np.abs(ages - ages[:, None]))
+    # The averages at the blocks' ends are themselves an EWMA, and each feeds the next block.
+    share, never = 1 - kept**_BLOCK, np.zeros(blocks.shape[1], dtype=bool)
+    ends = ewma((blocks @ weights[:, -1]).T / share, share, never, memory).T
+    blocks[:, 0, 0] += kept / smoothing * memory
+    blocks[:, 1:, 0] += kept / smoothing * ends[:, :-1]
+    return (blocks.reshape(-1, _BLOCK) @ weights).reshape(columns, -1)[:, :rows].T
 
 
 def stretches(marked: Mask) -> Codes:

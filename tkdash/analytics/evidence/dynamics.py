@@ -50,9 +50,13 @@ class Autoregression(Struct, frozen=True):
 
     def residuals(self, pairs: Array) -> Array:
         """Whitened. NaN stands for a reading that is not known."""
-        centred = pairs - self.mean
-        fill_missing(centred, np.isnan(centred), self.precision)
-        return product(centred, self.whitener)
+        residuals = product(pairs, self.whitener)
+        residuals -= self.mean @ self.whitener
+        if (gaps := np.flatnonzero(np.isnan(residuals[:, 0]))).size:
+            centred = pairs[gaps] - self.mean
+            fill_missing(centred, np.isnan(centred), self.precision)
+            residuals[gaps] = centred @ self.whitener
+        return residuals
 
 
 class Dynamics(Struct, frozen=True, tag=True):
