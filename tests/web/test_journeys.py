@@ -38,7 +38,9 @@ def test_petrobras_from_upload_to_the_fault(user, petrobras_csv):
     download = user.download("Scores as CSV")
     scores = pd.read_csv(download, index_col="time", parse_dates=True)
     assert len(scores) == 3169
-    assert scores["alarm"]["2018-01-02 06:00":"2018-01-02 09:00"].mean() > 0.9
+    fault = scores["2018-01-02 06:00":"2018-01-02 09:00"]
+    assert "normal" not in set(fault["verdict"])
+    assert fault["alarm"]["2018-01-02 06:30":].all()
 
 
 def test_tennessee_eastman_fault_1_on_a_second_upload(user, tep, tmp_path):
