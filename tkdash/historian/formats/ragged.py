@@ -4,7 +4,6 @@ import io
 import re
 from bisect import bisect
 from itertools import zip_longest
-from mmap import ACCESS_READ, mmap
 
 import numpy as np
 import pyarrow as pa
@@ -84,15 +83,12 @@ def mark_shifted(table: pa.Table, ragged: dict[int, list[str]]) -> None:
 
 def refuse_open_quotation(source: Source, columns: list[Cells], separator: str, width: int) -> None:
     """A quotation mark that is not closed takes the lines after it into its cell."""
-    with source.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
-        if content.find(b'"') < 0 or not columns:
-            return
-        blocks = (
-            np.frombuffer(content[at : at + 2**20], np.uint8)
-            for at in range(0, len(content), 2**20)
-        )
-        lines = sum(np.count_nonzero(block == 10) for block in blocks) + (content[-1] != 10)
-    if lines == len(columns[0]):
+    has_quotes, lines, last = False, 0, b""
+    with source.path.open("rb") as file:
+        while block := file.read(2**20):
+            has_quotes, last = has_quotes or b'"' in block, block[-1:]
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+    if not (has_quotes and columns) or lines + (last != b"\n") == len(columns[0]):
         return
     row = rf"[\r\n]([^\r\n]*{re.escape(separator)}){{{min(max(width - 2, 1), 5)}}}\W?\d"
     for column in columns:
